@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 WEIGHTS, PIECES, WORD_LIST = "model.safetensors", "sentencepiece.bpe.model", "vocab.txt"
+PROBE = "probe.onnx"
 HEADS, EPSILON = 12, 1e-5
 FIRST_POSITION = 2  # positions are counted from after the padding id
 WIDTH = 768  # of both matchers

@@ -35,9 +35,7 @@ class Checkpoint:
 
 
 class _Graph:
-    def __init__(self, checkpoint: Checkpoint, adapter: Mapping[str, Floats]) -> None:
-        self.tensor, self.adapter = checkpoint.tensor, adapter
-        self.biases = ("", "", "distance_bias") if checkpoint.base.mpnet else ()
+    def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
@@ -51,6 +49,22 @@ class _Graph:
         self.constants.append(numpy_helper.from_array(values, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
+    def product(self, states: str, weight: Floats, bias: Floats) -> str:
+        values, scales = _quantized(weight)
+        return self.add("DynamicQuantizeMatMul", states, values.T, scales, "", bias, domain="com.microsoft")
+
+    def save(self, inputs: list[onnx.ValueInfoProto], output: str, file: Path) -> None:
+        body = helper.make_graph(self.nodes, file.stem, inputs, [_floats(output, 3)], self.constants)
+        operators = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        onnx.save(helper.make_model(body, opset_imports=operators, ir_version=9), file)
+
+
+class _Transformer(_Graph):
+    def __init__(self, checkpoint: Checkpoint, adapter: Mapping[str, Floats]) -> None:
+        super().__init__()
+        self.tensor, self.adapter = checkpoint.tensor, adapter
+        self.biases = ("", "", "distance_bias") if checkpoint.base.mpnet else ()
+
     def norm(self, states: str, name: str) -> str:
         weight, bias = self.tensor(f"{name}.LayerNorm.weight"), self.tensor(f"{name}.LayerNorm.bias")
         return self.add("LayerNormalization", states, weight, bias, epsilon=bases.EPSILON)
@@ -62,8 +76,7 @@ class _Graph:
         )
         if (name := f"layers.{layer}.{matrix}") + ".up" in self.adapter:
             weight += self.adapter[f"{name}.up"] @ self.adapter[f"{name}.down"]
-        values, scales = _quantized(weight)
-        return self.add("DynamicQuantizeMatMul", states, values.T, scales, "", bias, domain="com.microsoft")
+        return self.product(states, weight, bias)
 
     def layer(self, states: str, number: int) -> str:
         name, parts = f"encoder.layer.{number}", [f"{part}{number}" for part in ("query", "key", "value")]
@@ -76,14 +89,18 @@ class _Graph:
 
 
 def write_graph(checkpoint: Checkpoint, adapter: Mapping[str, Floats], layers: int, file: Path) -> None:
-    graph = _Graph(checkpoint, adapter)
+    graph = _Transformer(checkpoint, adapter)
     states = graph.norm("embedded", "embeddings")
     for number in range(layers):
         states = graph.layer(states, number)
     inputs = [_floats("embedded", 3), *([_floats("distance_bias", 4)] if graph.biases else [])]
-    body = helper.make_graph(graph.nodes, file.stem, inputs, [_floats(states, 3)], graph.constants)
-    operators = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-    onnx.save(helper.make_model(body, opset_imports=operators, ir_version=9), file)
+    graph.save(inputs, states, file)
+
+
+def write_probe(file: Path) -> None:
+    """Sums a row of ones, which int8 holds as its largest values."""
+    graph, ones = _Graph(), np.ones((bases.WIDTH, bases.WIDTH), np.float32)
+    graph.save([_floats("ones", 3)], graph.product("ones", ones, 0 * ones[0]), file)
 
 
 def write_embeddings(checkpoint: Checkpoint, folder: Path) -> None:

@@ -16,7 +16,7 @@ from replygate.adapters.encoders import bases
 from replygate.core.reading.encoder import Encoder
 
 ADAPTERS = Path(__file__).parent / "weights"
-_FORMAT = 1  # raise it when the same weights are built or read differently
+_FORMAT = 2  # raise it when the same weights are built or read differently
 _loading = threading.Lock()
 
 Fetch = Callable[[bases.Base, str], Path]
@@ -96,7 +96,7 @@ def build_models(adapters: Path, folder: Path, fetch: Fetch = _download) -> None
     """The folder appears whole or not at all."""
     from safetensors.numpy import load_file, save_file
 
-    from replygate.adapters.encoders.graph import Checkpoint, write_embeddings, write_graph
+    from replygate.adapters.encoders.graph import Checkpoint, write_embeddings, write_graph, write_probe
 
     partial = folder.with_suffix(".partial")
     partial.mkdir(exist_ok=True)
@@ -110,4 +110,5 @@ def build_models(adapters: Path, folder: Path, fetch: Fetch = _download) -> None
         write_graph(checkpoints[base.name], adapter, layers, partial / f"{name}.onnx")
         head = {key: part for key, part in adapter.items() if not key.startswith("layers.")}
         save_file(head, partial / f"{name}.head")
+    write_probe(partial / bases.PROBE)
     partial.rename(folder)

@@ -5,6 +5,7 @@ import os
 import platform
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,14 @@ from replygate.core.reading.language import detect_language
 
 WINDOW, OVERLAP = 224, 48  # in tokens; near the longest mails of training
 _FEW = 16  # more texts than this are an import, which may take several cores
+
+
+@cache
+def _sums_overflow(probe: Path) -> bool:
+    """Without VNNI, an x86 processor adds each two int8 products in 16 bits, which the largest values exceed."""
+    session = onnxruntime.InferenceSession(probe, providers=["CPUExecutionProvider"])
+    sums = session.run(None, {"ones": np.ones((1, 8, bases.WIDTH), np.float32)})[0]
+    return not np.allclose(sums, bases.WIDTH, rtol=0.01)
 
 
 class _Embeddings:
@@ -39,7 +48,10 @@ class _Model:
     def __init__(self, path: Path, embeddings: _Embeddings) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are what runs in parallel
-        options.add_session_config_entry("session.x64quantprecision", "1")  # int8 sums overflow on CPUs without VNNI
+        if _sums_overflow(
+            path.with_name(bases.PROBE)
+        ):  # the cure halves the speed, also of processors that do not need it
+            options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(path.with_suffix(".onnx"), options, ["CPUExecutionProvider"])
         self._embeddings = embeddings
         self.head = load_file(path.with_suffix(".head"))
