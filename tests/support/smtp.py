@@ -7,6 +7,7 @@ import logging
 import threading
 from collections import deque
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -48,8 +49,10 @@ class SmtpServer:
         if username:
             options |= {"authenticator": self._authenticate, "auth_required": security == "starttls"}
             options["auth_require_tls"] = security == "starttls"
+        # Not self: on each connection aiosmtpd reads its handler's every attribute, and `messages` parses all mail.
+        hooks = SimpleNamespace(**{f"handle_{step}": getattr(self, f"handle_{step}") for step in self._faults})
         self._controller = Controller(
-            self, "127.0.0.1", self.port, server_hostname="smtp.test", ready_timeout=30, **options
+            hooks, "127.0.0.1", self.port, server_hostname="smtp.test", ready_timeout=30, **options
         )
 
     def __enter__(self):
