@@ -60,13 +60,12 @@ def enqueue(
     name: str, organization_id: int | None, *, lock: str = "", delay: float = 0, once: bool = False, **ids: Any
 ) -> None:
     """With once, nothing is added while the same job still waits to start."""
+    same = {"name": name, "organization_id": organization_id, "lock": lock, "arguments": ids}
     with transaction.atomic(savepoint=False):
-        waiting = Job.objects.filter(name=name, organization_id=organization_id, arguments=ids, running_on="")
         # The row lock keeps that job from starting before our change is committed.
-        if once and waiting.select_for_update().first():
+        if once and Job.objects.filter(**same, running_on="").select_for_update().exists():
             return
-        due_at = timezone.now() + timedelta(seconds=delay)
-        Job.objects.create(name=name, organization_id=organization_id, arguments=ids, lock=lock, due_at=due_at)
+        Job.objects.create(**same, lane=job_kinds()[name].lane, due_at=timezone.now() + timedelta(seconds=delay))
         transaction.on_commit(work_waiting.set)
 
 

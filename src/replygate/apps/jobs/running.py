@@ -1,7 +1,8 @@
-"""Runs one job, and knows which workers are alive."""
+"""Runs jobs, and knows which workers are alive."""
 
 import logging
 import os
+import threading
 import uuid
 from datetime import timedelta
 
@@ -22,14 +23,44 @@ MOST_FAILURES = 5
 LONGEST_BACKOFF = 900
 
 
+_running: list[int] = []  # the jobs that this process's threads are really at
+_starting = threading.Lock()
+
+
 def due_jobs() -> QuerySet[Job]:
     return Job.objects.filter(due_at__lte=timezone.now())
 
 
+def startable_jobs() -> QuerySet[Job]:
+    taken = Job.objects.exclude(lock="").exclude(running_on="")
+    return due_jobs().filter(running_on="").exclude(lock__in=taken.values("lock"))
+
+
 def run_job(job_id: int) -> None:
-    job = _start(job_id)
-    if job is None:
-        return
+    run_first(Job.objects.filter(pk=job_id, running_on=""))
+
+
+def run_first(jobs: QuerySet[Job]) -> bool:
+    """False when there is none, or another worker has just taken its lock."""
+    with _starting:
+        job = _start(jobs)
+        if job is None:
+            return False
+        _running.append(job.pk)
+    try:
+        _run(job)
+    finally:
+        _running.remove(job.pk)
+    return True
+
+
+def free_abandoned_jobs() -> None:
+    """A job's end may go unrecorded, for instance when the database restarts under it."""
+    with _starting:
+        Job.objects.filter(running_on=THIS_WORKER).exclude(pk__in=list(_running)).update(running_on="")
+
+
+def _run(job: Job) -> None:
     kind = job_kinds()[job.name]
     try:
         if job.crashes >= MOST_CRASHES and kind.on_parked:
@@ -37,16 +68,16 @@ def run_job(job_id: int) -> None:
         else:
             kind.handler(**job.arguments)
     except RetryLaterError as retry:
-        _postpone(job.pk, retry.seconds or _backoff(job))
+        _postpone(job, retry.seconds or _backoff(job))
     except Exception as error:
         log_failure(f"Job {job.name} {job.arguments}", error)
         if job.failures + 1 < MOST_FAILURES or not kind.on_parked:
-            _postpone(job.pk, _backoff(job))
+            _postpone(job, _backoff(job))
             return
         kind.on_parked(**job.arguments)
-        job.delete()
+        _while_ours(job).delete()
     else:
-        job.delete()
+        _while_ours(job).delete()
         logger.info("Job done", extra={"fields": {"job": job.name, "ids": job.arguments, "worker": THIS_WORKER}})
 
 
@@ -54,29 +85,28 @@ def log_failure(what: str, error: BaseException) -> None:
     logger.error("%s failed", what, exc_info=error)
 
 
-def _start(job_id: int) -> Job | None:
+def _start(jobs: QuerySet[Job]) -> Job | None:
     try:
         with transaction.atomic():
-            started = Job.objects.filter(pk=job_id, running_on="").update(running_on=THIS_WORKER)
-            return Job.objects.get(pk=job_id) if started else None
+            if job := jobs.select_for_update(skip_locked=True).order_by("due_at").first():
+                Job.objects.filter(pk=job.pk).update(running_on=THIS_WORKER)
+            return job
     except IntegrityError:
-        # Its lock is taken. It stays due, so that a run that finishes all due work waits for it.
-        Job.objects.filter(pk=job_id).update(handed_at=None, handovers=F("handovers") + 1)
         return None
+
+
+def _while_ours(job: Job) -> QuerySet[Job]:
+    """A worker that was frozen wakes to find its job with another."""
+    return Job.objects.filter(pk=job.pk, running_on=THIS_WORKER)
 
 
 def _backoff(job: Job) -> float:
     return float(min(5 * 2**job.failures, LONGEST_BACKOFF))
 
 
-def _postpone(job_id: int, seconds: float) -> None:
-    Job.objects.filter(pk=job_id, running_on=THIS_WORKER).update(
-        due_at=timezone.now() + timedelta(seconds=seconds),
-        running_on="",
-        handed_at=None,
-        handovers=F("handovers") + 1,
-        failures=F("failures") + 1,
-    )
+def _postpone(job: Job, seconds: float) -> None:
+    due_at = timezone.now() + timedelta(seconds=seconds)
+    _while_ours(job).update(due_at=due_at, running_on="", failures=F("failures") + 1)
 
 
 def beat() -> None:

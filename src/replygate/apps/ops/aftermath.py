@@ -1,7 +1,5 @@
 """After a restore. The original went on working after its backup, so whatever was pending may have happened."""
 
-import uuid
-
 from django.db import transaction
 from django.utils import timezone
 
@@ -22,9 +20,7 @@ RESTORED = "Replygate was restored from a backup that was made before this reply
 
 @transaction.atomic
 def hold_everything(mailbox_ids: list[int], *, without_secrets: bool) -> None:
-    for job in Job.objects.all():
-        job.token, job.handed_at, job.running_on = uuid.uuid4(), None, ""
-        job.save()
+    Job.objects.update(running_on="")
     # Mail that arrived since the backup may have been answered, so it only gets drafts.
     Mailbox.objects.filter(pk__in=mailbox_ids).update(is_connected=True, watched_by="", connected_at=timezone.now())
     Notice.objects.filter(bundle=None).delete()

@@ -1,31 +1,41 @@
-"""Runs jobs on DBOS, which spreads them over workers. Our rows are the truth: a lost workflow is handed over again."""
+"""Runs jobs on DBOS, which shares out the workers' slots.
+
+A workflow is a turn: for a short while, one slot works through one organization's jobs in one lane. Our rows are the
+truth, so a lost turn loses nothing. A workflow for each job would cost more than most jobs do.
+"""
 
 import sqlite3
+import threading
+import time
 from contextlib import closing
 from datetime import timedelta
 
-from dbos import DBOS, DBOSConfig, SetEnqueueOptions, SetWorkflowID, WorkflowSerializationFormat
+from dbos import DBOS, DBOSConfig, SetEnqueueOptions, WorkflowSerializationFormat
 from django.conf import settings
 from django.db import close_old_connections
-from django.db.models import F
+from django.db.models import Count
 from django.utils import timezone
 
-from replygate.apps.jobs.models import Job, Worker
-from replygate.apps.jobs.queue import Lane, job_kinds, work_waiting
-from replygate.apps.jobs.running import THIS_WORKER, due_jobs, run_job
+from replygate.apps.jobs.queue import Lane, work_waiting
+from replygate.apps.jobs.running import THIS_WORKER, run_first, startable_jobs
 
 # Slots in all, and for one organization, so that its flood or its slow LLM starves no other.
 SLOTS: dict[Lane, tuple[int, int]] = {"cases": (8, 3), "mail": (8, 4), "chat": (4, 2), "background": (4, 2)}
-UNFINISHED = ["ENQUEUED", "PENDING"]
-BATCH = 50
-CHECK_HANDOVERS_AFTER = timedelta(seconds=10)
+TURN_SECONDS = 3
+BACKLOG, BACKLOG_PAUSE_SECONDS = 10, 0.4
+FORGET_TURNS_AFTER = timedelta(hours=6)
+
+_stopping = threading.Event()
 
 
-@DBOS.workflow(name="job", serialization_type=WorkflowSerializationFormat.PORTABLE)
-def _job_workflow(job_id: int) -> None:
+@DBOS.workflow(name="turn", serialization_type=WorkflowSerializationFormat.PORTABLE)
+def _turn(lane: str, organization_id: int | None) -> None:
     close_old_connections()
+    ends_at = time.monotonic() + TURN_SECONDS
     try:
-        run_job(job_id)
+        while time.monotonic() < ends_at and not _stopping.is_set():
+            if not run_first(startable_jobs().filter(lane=lane, organization_id=organization_id)):
+                break
     finally:
         work_waiting.set()
 
@@ -36,69 +46,50 @@ def launch() -> None:
         "name": "replygate",
         "system_database_url": settings.DATABASE_URL.replace("postgres://", "postgresql://", 1) or _sqlite_url(),
         # Pinned, or an upgrade would strand work in flight.
-        "application_version": "1",
+        "application_version": "2",
         # On SQLite one process works at a time, and under a constant id it resumes its predecessor's work.
         "executor_id": THIS_WORKER if on_postgres else "local",
         "sys_db_pool_size": 6,
         "use_listen_notify": False,
         "log_level": "ERROR",
     }
+    _stopping.clear()
     DBOS(config=config)
     DBOS.launch()
     for lane, (slots, share) in SLOTS.items():
-        DBOS.register_queue(
-            lane, worker_concurrency=slots, partition_worker_concurrency=share, polling_interval_sec=0.5
-        )
+        DBOS.register_queue(lane, worker_concurrency=slots, partition_worker_concurrency=share, polling_interval_sec=5)
 
 
 def shut_down(grace_seconds: int) -> None:
+    _stopping.set()
     DBOS.destroy(workflow_completion_timeout_sec=grace_seconds)
 
 
-def hand_over_due_jobs() -> None:
-    running = Job.objects.exclude(running_on="").exclude(lock="")
-    waiting = due_jobs().filter(handed_at=None, running_on="").exclude(lock__in=running.values("lock"))
-    jobs = list(waiting.order_by("due_at")[:BATCH])
-    for job in jobs:
-        with SetWorkflowID(_workflow_id(job)), SetEnqueueOptions(queue_partition_key=str(job.organization_id)):
-            DBOS.enqueue_workflow(job_kinds()[job.name].lane, _job_workflow, job.pk)
-    for handovers in {job.handovers for job in jobs}:
-        handed = [job.pk for job in jobs if job.handovers == handovers]
-        Job.objects.filter(pk__in=handed, handovers=handovers).update(handed_at=timezone.now())
-    for lane in SLOTS:
-        DBOS.wake_queue(lane)
-    if len(jobs) == BATCH:
-        work_waiting.set()
-
-
-def recover_from_the_dead() -> None:
-    """DBOS itself does not take over a dead worker's workflows."""
-    pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-    executors = {workflow.executor_id for workflow in pending if workflow.executor_id}
-    if dead := executors - set(Worker.objects.values_list("pk", flat=True)):
-        DBOS.recover_workflows(list(dead))
-
-
-def hand_over_lost_jobs() -> None:
-    """A workflow may end without its job, for instance when the database restarts under it."""
-    old = Job.objects.filter(handed_at__lt=timezone.now() - CHECK_HANDOVERS_AFTER).order_by("handed_at")
-    jobs = {_workflow_id(job): job for job in old[: 4 * BATCH]}
-    if not jobs:
+def ask_for_turns() -> None:
+    """Wherever jobs wait, one turn waits for a slot. So a flood is never in line ahead of someone else's job."""
+    waiting = list(startable_jobs().values_list("lane", "organization_id").annotate(Count("pk")))
+    if not waiting:
         return
-    alive = DBOS.list_workflows(workflow_ids=list(jobs), status=UNFINISHED, load_input=False, load_output=False)
-    for lost in jobs.keys() - {workflow.workflow_id for workflow in alive}:
-        same = Job.objects.filter(pk=jobs[lost].pk, handovers=jobs[lost].handovers, running_on__in=["", THIS_WORKER])
-        same.update(handed_at=None, running_on="", handovers=F("handovers") + 1)
+    in_line = DBOS.list_workflows(name="turn", status="ENQUEUED", load_input=False, load_output=False)
+    asked = {(turn.queue_name, turn.queue_partition_key) for turn in in_line}
+    for lane, organization_id, _ in waiting:
+        if (lane, str(organization_id)) not in asked:
+            with SetEnqueueOptions(queue_partition_key=str(organization_id)):
+                DBOS.enqueue_workflow(lane, _turn, lane, organization_id)
+    for lane in {lane for lane, *_ in waiting}:
+        DBOS.wake_queue(lane)
+    if sum(count for *_, count in waiting) > BACKLOG:
+        # Busy workers gain nothing from haste here, and fewer turns with more jobs in each cost less.
+        _stopping.wait(BACKLOG_PAUSE_SECONDS)
 
 
 def prune() -> None:
+    """A dead worker's turns never finish, so they go by their age."""
+    long_ago = (timezone.now() - FORGET_TURNS_AFTER).isoformat()
     finished = DBOS.list_workflows(status=["SUCCESS", "ERROR"], limit=2000, load_input=False, load_output=False)
-    if finished:
-        DBOS.delete_workflows([workflow.workflow_id for workflow in finished])
-
-
-def _workflow_id(job: Job) -> str:
-    return f"{job.token.hex}-{job.handovers}"
+    forgotten = DBOS.list_workflows(end_time=long_ago, limit=2000, load_input=False, load_output=False)
+    if turns := {turn.workflow_id for turn in (*finished, *forgotten)}:
+        DBOS.delete_workflows(list(turns))
 
 
 def _sqlite_url() -> str:

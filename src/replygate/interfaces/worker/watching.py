@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import close_old_connections, connections
 from django.db.models import Q
@@ -15,6 +17,9 @@ from replygate.apps.jobs.running import THIS_WORKER, log_failure
 
 POLL_SECONDS = 15
 FIRST_BACKOFF, LONGEST_BACKOFF = 1.0, 60.0
+
+# Connecting costs more than a sync, but a thousand waiting watchers must not hold a thousand database connections.
+_kept_connections = threading.Semaphore(8)
 
 
 class Watchers:
@@ -76,17 +81,28 @@ class _Watcher(threading.Thread):
         if mailbox is None or not self.serves(mailbox):
             return False
         sync_mailbox(mailbox)
-        # A thousand waiting watchers must not hold a thousand database connections.
-        connections.close_all()
-        if self._waiter is None:
-            self._waiter = open_provider(mailbox)
-            # Mail that came while this connection opened would wake no one, so the first wait is short.
-            self._waiter.wait(0)
-        else:
-            self._waiter.wait(POLL_SECONDS)
+        with _letting_go_of_the_database():
+            if self._waiter is None:
+                self._waiter = open_provider(mailbox)
+                # Mail that came while this connection opened would wake no one, so the first wait is short.
+                self._waiter.wait(0)
+            else:
+                self._waiter.wait(POLL_SECONDS)
         return True
 
     def _close_waiter(self) -> None:
         if self._waiter:
             self._waiter.close()
             self._waiter = None
+
+
+@contextmanager
+def _letting_go_of_the_database() -> Iterator[None]:
+    is_kept = _kept_connections.acquire(blocking=False)
+    if not is_kept:
+        connections.close_all()
+    try:
+        yield
+    finally:
+        if is_kept:
+            _kept_connections.release()

@@ -1,5 +1,6 @@
 """A worker's life: its turn on SQLite, its heartbeat, and the loops that feed it."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -11,11 +12,12 @@ from filelock import FileLock, Timeout
 from replygate.apps.inbox.connections import close_connections
 from replygate.apps.jobs.models import Worker as WorkerRow
 from replygate.apps.jobs.queue import schedule_periodic_jobs, work_waiting
-from replygate.apps.jobs.running import THIS_WORKER, beat, bury, log_failure, silent_workers
+from replygate.apps.jobs.running import THIS_WORKER, beat, bury, free_abandoned_jobs, log_failure, silent_workers
 from replygate.interfaces.worker.watching import Watchers
 
 HEARTBEAT_SECONDS = 3
 HOUSEKEEPING_SECONDS = 2
+PRUNING_SECONDS = 20
 JOB_POLL_SECONDS = 0.25
 GRACE_SECONDS = 20
 
@@ -42,7 +44,9 @@ class Worker:
         beat()
         self._repeat(beat, lambda: self._stopping.wait(HEARTBEAT_SECONDS))
         engine.launch()
-        self._repeat(engine.hand_over_due_jobs, _wait_for_work)
+        gc.freeze()  # or every full collection would walk all that has been imported
+        self._repeat(engine.ask_for_turns, _wait_for_work)
+        self._repeat(engine.prune, lambda: self._stopping.wait(PRUNING_SECONDS))
         self._repeat(_keep_house, lambda: self._stopping.wait(HOUSEKEEPING_SECONDS))
         if self._watches_mailboxes:
             self._repeat(Watchers(self._stopping).take_fair_share, lambda: self._stopping.wait(1))
@@ -93,11 +97,6 @@ def _wait_for_work() -> None:
 
 
 def _keep_house() -> None:
-    from replygate.interfaces.worker import engine
-
     bury(silent_workers())
-    if settings.DATABASE_URL:
-        engine.recover_from_the_dead()
-    engine.hand_over_lost_jobs()
-    engine.prune()
+    free_abandoned_jobs()
     schedule_periodic_jobs()
