@@ -1,6 +1,7 @@
 """The one interface to a mailbox. Retries, duplicates and takeover live above it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, Protocol
@@ -87,6 +88,9 @@ class SentCopy:
     message_id: str = ""  # when the provider rewrote ours
 
 
+Sending = AbstractContextManager[Callable[[], SentCopy]]
+
+
 @dataclass(frozen=True)
 class CheckStep:
     name: str
@@ -122,6 +126,9 @@ class Provider(Protocol):
 
     def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
         """Hands the mail over once, with no retry. Returning means that it was accepted."""
+
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        """send, in two steps. Entering prepares, but hands nothing over. The call sends, and raises any fault."""
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Puts a copy in Sent unless one is there or the provider files it. Safe to repeat."""

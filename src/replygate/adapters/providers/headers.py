@@ -29,6 +29,8 @@ def carries_marker(raw: bytes, marker: str) -> bool:
 
 
 def answers(raw: bytes, header_ids: Collection[str]) -> bool:
+    if not any(each.encode(errors="ignore") in raw or not each.isascii() for each in header_ids):
+        return False  # without parsing, since every draft is asked
     message = read_headers(raw)
     named = f"{message.get('In-Reply-To', '')} {message.get('References', '')}"
     return any(each and each in named for each in header_ids)

@@ -4,8 +4,9 @@ import base64
 import re
 import smtplib
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 
 from replygate.adapters.network import tls_context
 from replygate.adapters.providers.base import (
@@ -29,14 +30,26 @@ LOGIN_NEEDED = {530, 534, 535, 538}
 
 def send_by_smtp(login: ServerLogin | None, raw: bytes, sender: str, recipients: list[str]) -> SentCopy:
     """All recipients or none. Only a failure from the final dot onwards is an UnknownOutcomeError."""
-    if login is None:
-        raise PermanentError("This mailbox has no SMTP server, so it cannot send. Add one to its settings.")
+    with sending_by_smtp(login, raw, sender, recipients) as send:
+        return send()
+
+
+@contextmanager
+def sending_by_smtp(
+    login: ServerLogin | None, raw: bytes, sender: str, recipients: list[str]
+) -> Iterator[Callable[[], SentCopy]]:
+    """Signs in and names the recipients. The server sees nothing of the message until the call."""
     message = with_crlf(raw).removesuffix(b"\r\n") + b"\r\n"
-    with _session(login) as server:
-        server.address(envelope_address(sender), [envelope_address(each) for each in recipients], message)
-        server.expect(server.docmd("DATA"), "the message", 354)
-        server.write(re.sub(rb"(?m)^\.", b"..", message))
-        return SentCopy(message_id=_rewritten_id(login.host, server.finish()))
+    with ExitStack() as line:
+        try:
+            if login is None:
+                raise PermanentError("This mailbox has no SMTP server, so it cannot send. Add one to its settings.")
+            server = line.enter_context(_session(login))
+            server.address(envelope_address(sender), [envelope_address(each) for each in recipients], message)
+            send = partial(server.hand_over, message)
+        except ProviderError as error:
+            send = partial(_fail, error)
+        yield send
 
 
 def check_smtp(login: ServerLogin | None) -> list[CheckStep]:
@@ -49,16 +62,27 @@ def check_smtp(login: ServerLogin | None) -> list[CheckStep]:
     return run_probes(("SMTP", probe))
 
 
+def _fail(error: ProviderError) -> SentCopy:
+    raise error
+
+
 @contextmanager
 def _session(login: ServerLogin) -> Iterator["_Server"]:
     server = _Server(login)
     try:
-        server.open()
+        with _explained(login):
+            server.open()
         yield server
-    except OSError as error:  # smtplib's own errors are among these
-        raise login.explain(error) from error
     finally:
         server.leave()
+
+
+@contextmanager
+def _explained(login: ServerLogin) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:  # smtplib's own errors are among these
+        raise login.explain(error) from error
 
 
 class _Server(smtplib.SMTP):
@@ -106,9 +130,16 @@ class _Server(smtplib.SMTP):
         if not recipients:
             raise PermanentError("The message has no recipient.")
         options = self._options(message)
-        self.expect(self.docmd("MAIL", " ".join([f"FROM:<{sender}>", *options])), "the sender", 250)
-        for recipient in recipients:
-            self.expect(self.docmd("RCPT", f"TO:<{recipient}>"), "a recipient", 250, 251)
+        with _explained(self._login):
+            self.expect(self.docmd("MAIL", " ".join([f"FROM:<{sender}>", *options])), "the sender", 250)
+            for recipient in recipients:
+                self.expect(self.docmd("RCPT", f"TO:<{recipient}>"), "a recipient", 250, 251)
+
+    def hand_over(self, message: bytes) -> SentCopy:
+        with _explained(self._login):
+            self.expect(self.docmd("DATA"), "the message", 354)
+            self._write(re.sub(rb"(?m)^\.", b"..", message))
+        return SentCopy(message_id=_rewritten_id(self._login.host, self._finish()))
 
     def _options(self, message: bytes) -> list[str]:
         options = []
@@ -121,12 +152,12 @@ class _Server(smtplib.SMTP):
             options.append("BODY=8BITMIME")
         return options
 
-    def write(self, data: bytes) -> None:
+    def _write(self, data: bytes) -> None:
         # In pieces, because the socket's timeout covers a whole call.
         for start in range(0, len(data), 2**18):
             self.send(data[start : start + 2**18])
 
-    def finish(self) -> str:
+    def _finish(self) -> str:
         self._allow(FINAL_DOT_SECONDS)
         try:
             self.send(b".\r\n")

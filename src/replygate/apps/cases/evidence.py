@@ -1,5 +1,6 @@
 """What people's reviews show about the scenarios that a reply belongs to."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -55,23 +56,30 @@ def with_evidence(facts: Facts, organization: Organization, rules: Rules) -> Fac
 
 
 def evidence_for(organization: Organization, scenario: Scenario, models: str, threshold: float) -> Evidence:
-    were_wrong = record_of(organization, scenario, models, threshold)
+    demotions = list(demotions_of(organization, scenario))
+    were_wrong = _record(organization, scenario, models, threshold, demotions)
     return Evidence(
         scenario=scenario.label,
         reviews=len(were_wrong),
         wrong=sum(were_wrong),
         upper_bound=standing_bound(were_wrong),
-        demoted=demotions_of(organization, scenario).filter(resumed_at=None).exists(),
+        demoted=any(each.resumed_at is None for each in demotions),
     )
 
 
 def record_of(organization: Organization, scenario: Scenario, models: str, threshold: float) -> list[bool]:
     """For each reviewed reply that could have gone out alone, oldest first, whether it was wrong."""
+    return _record(organization, scenario, models, threshold, demotions_of(organization, scenario))
+
+
+def _record(
+    organization: Organization, scenario: Scenario, models: str, threshold: float, demotions: Iterable[Demotion]
+) -> list[bool]:
     reviews = Review.objects.filter(
         organization=organization, **scenario._asdict(), models_used=models, was_sendable=True
     )
-    if turned := demotions_of(organization, scenario).filter(cause=Demotion.Cause.TURNED).last():
-        reviews = reviews.filter(created_at__gt=turned.created_at)
+    if turned_at := [each.created_at for each in demotions if each.cause == Demotion.Cause.TURNED]:
+        reviews = reviews.filter(created_at__gt=max(turned_at))
     return list(reviews.filter(confidence__gte=threshold).order_by("pk").values_list("was_wrong", flat=True))
 
 

@@ -20,6 +20,7 @@ from replygate.apps.knowledge.changes import outdated_sources
 from replygate.core.mail.parse import with_answers_in_history
 from replygate.core.mail.types import Envelope, ParsedMail
 from replygate.core.policy.facts import Facts, MailboxFacts, MessageFacts, SendCounts, ThreadFacts
+from replygate.core.policy.settings import Rules
 from replygate.core.reading.types import Reading
 
 MOST_UNANSWERED = 5
@@ -43,17 +44,25 @@ class Situation:
         return self.case.thread if self.case else None
 
     @cached_property
-    def _thread_mail(self) -> list[Message]:
+    def rules(self) -> Rules:
+        return rules_of(self.mailbox.organization)
+
+    @cached_property
+    def replies(self) -> list[Reply]:
+        return list(self.thread.replies.defer("raw")) if self.thread else []
+
+    @cached_property
+    def thread_mail(self) -> list[Message]:
         return in_answering_order(self.thread, self.thread.messages.all()) if self.thread else [self.message]
 
     @cached_property
     def conversation(self) -> list[Message]:
         """The thread's mail by people, oldest first, this message included."""
-        return [each for each in self._thread_mail if not each.machine] if self.thread else [self.message]
+        return [each for each in self.thread_mail if not each.machine] if self.thread else [self.message]
 
     @cached_property
     def earlier(self) -> list[Message]:
-        return [each for each in takewhile(lambda each: each != self.message, self._thread_mail) if not each.machine]
+        return [each for each in takewhile(lambda each: each != self.message, self.thread_mail) if not each.machine]
 
     @cached_property
     def unanswered(self) -> list[Message]:
@@ -92,8 +101,8 @@ def gather_facts(situation: Situation, reading: Reading) -> Facts:
 
 def refresh_facts(facts: Facts, situation: Situation) -> Facts:
     """The stored reading and reply, in today's surroundings."""
-    organization = situation.mailbox.organization
-    return with_evidence(facts.model_copy(update=_surroundings(situation)), organization, rules_of(organization))
+    refreshed = facts.model_copy(update=_surroundings(situation))
+    return with_evidence(refreshed, situation.mailbox.organization, situation.rules)
 
 
 def with_late_changes(facts: Facts, situation: Situation, last_read_id: int) -> Facts:
@@ -132,7 +141,7 @@ def _surroundings(situation: Situation) -> dict[str, object]:
         "now": situation.now,
         "mailbox": mailbox_facts(situation.mailbox),
         "message": _message_facts(situation),
-        "thread": _thread_facts(case.thread) if case else ThreadFacts(),
+        "thread": _thread_facts(case.thread, situation) if case else ThreadFacts(),
         "counts": _send_counts(situation) if case else SendCounts(),
         "spot_check_draw": case.spot_check_draw if case else 1.0,
     }
@@ -160,20 +169,10 @@ def _message_facts(situation: Situation) -> MessageFacts:
 
 def _thread_doubts(situation: Situation) -> tuple[str, ...]:
     message = situation.message
-    copies = Message.objects.filter(organization_id=message.organization_id, fingerprint=message.fingerprint)
-    copies = copies.exclude(pk=message.pk)
-    answered_elsewhere = (
-        Reply.objects.filter(parent__in=copies, claimed_at__isnull=False).exists()
-        or Message.objects.filter(
-            thread__in=copies.exclude(thread=message.thread_id).values("thread"),
-            is_inbound=False,
-            arrived_at__gte=message.arrived_at,
-        ).exists()
-    )
     parent_unknown = bool(message.mail.in_reply_to) and not situation.earlier
     doubts = {
         "The sender neither began this thread nor was written to in it.": not situation.is_participant,
-        "Another copy of this message has already been answered.": answered_elsewhere,
+        "Another copy of this message has already been answered.": _is_answered_elsewhere(message),
         "It continues a conversation, and the mailbox's older mail is still being fetched.": (
             parent_unknown and not situation.mailbox.history_done
         ),
@@ -181,23 +180,52 @@ def _thread_doubts(situation: Situation) -> tuple[str, ...]:
     return tuple(doubt for doubt, applies in doubts.items() if applies)
 
 
-def _thread_facts(thread: Thread) -> ThreadFacts:
-    replies, edited = persons_replies(thread), thread.replies.filter(is_edited=True, state=Reply.State.DRAFT)
-    by_hand = thread.replies.filter(is_automatic=False).exclude(state__in=[Reply.State.DRAFT, Reply.State.DISCARDED])
-    # A colleague's reply may reach us only as a copy in the inbox.
-    copied = thread.messages.filter(machine="own").exclude(author=thread.customer)
-    copied = copied.exclude(marker__in=thread.replies.values("marker"))
+def _is_answered_elsewhere(message: Message) -> bool:
+    alike = Message.objects.filter(fingerprint=message.fingerprint).order_by()
+    threads = {
+        copy: thread
+        for copy, thread, organization in alike.values_list("pk", "thread", "organization")
+        if copy != message.pk and organization == message.organization_id
+    }
+    return bool(threads) and (
+        Reply.objects.filter(parent__in=threads, claimed_at__isnull=False).exists()
+        or Message.objects.filter(
+            thread__in=set(threads.values()) - {message.thread_id}, is_inbound=False, arrived_at__gte=message.arrived_at
+        ).exists()
+    )
+
+
+def _has_persons_reply(thread: Thread, situation: Situation) -> bool:
+    by_hand = {reply.state for reply in situation.replies if not reply.is_automatic}
     if thread.handed_back_at:
-        copied = copied.filter(arrived_at__gt=thread.handed_back_at)
-        replies = replies.filter(arrived_at__gt=thread.handed_back_at)
-        by_hand = by_hand.filter(state__in=[Reply.State.QUEUED, Reply.State.SENDING])
-    has_draft = edited.exists()
+        by_hand &= {Reply.State.QUEUED, Reply.State.SENDING}
+    if by_hand - {Reply.State.DRAFT, Reply.State.DISCARDED}:
+        return True
+    sent = [each.pk for each in _since_handed_back(thread, situation) if not each.is_inbound]
+    return bool(sent) and persons_replies(thread).filter(pk__in=sent).exists()
+
+
+def _has_colleagues_copy(thread: Thread, situation: Situation) -> bool:
+    """A colleague's reply may reach us only as a copy in the inbox."""
+    markers = {reply.marker for reply in situation.replies}
+    return any(
+        each.author != thread.customer and each.marker not in markers and thread.customer in each.recipients
+        for each in _since_handed_back(thread, situation)
+        if each.machine == "own"
+    )
+
+
+def _since_handed_back(thread: Thread, situation: Situation) -> list[Message]:
+    since = thread.handed_back_at
+    return [each for each in situation.thread_mail if since is None or each.arrived_at > since]
+
+
+def _thread_facts(thread: Thread, situation: Situation) -> ThreadFacts:
+    has_draft = any(reply.is_edited and reply.state == Reply.State.DRAFT for reply in situation.replies)
     signs = {
         thread.takeover: bool(thread.takeover),
-        "A person has replied on this thread.": replies.exists() or by_hand.exists(),
-        "A colleague has replied, with a copy to this mailbox.": any(
-            thread.customer in each.recipients for each in copied
-        ),
+        "A person has replied on this thread.": _has_persons_reply(thread, situation),
+        "A colleague has replied, with a copy to this mailbox.": _has_colleagues_copy(thread, situation),
         "A person has begun a draft.": has_draft,
         "A person has closed this thread.": thread.closed_at is not None,
     }
@@ -212,11 +240,13 @@ def _thread_facts(thread: Thread) -> ThreadFacts:
 
 def _send_counts(situation: Situation) -> SendCounts:
     message, now = situation.message, situation.now
-    today = Reply.objects.filter(is_automatic=True, claimed_at__gt=now - timedelta(hours=24))
-    ours = today.filter(organization_id=message.organization_id)
+    a_day_ago = now - timedelta(hours=24)
+    on_thread = [reply.claimed_at for reply in situation.replies if reply.is_automatic and reply.claimed_at]
+    today = Reply.objects.filter(is_automatic=True, organization_id=message.organization_id, claimed_at__gt=a_day_ago)
+    this_hour = Reply.objects.filter(is_automatic=True, claimed_at__gt=now - timedelta(hours=1))
     return SendCounts(
-        thread=today.filter(thread_id=message.thread_id).count(),
-        sender=ours.filter(to=message.author).count(),
-        identical=ours.filter(repeat_key=situation.repeat_key).count(),
-        mailbox=today.filter(mailbox_id=message.mailbox_id, claimed_at__gt=now - timedelta(hours=1)).count(),
+        thread=sum(claimed_at > a_day_ago for claimed_at in on_thread),
+        sender=today.filter(to=message.author).count(),
+        identical=today.filter(repeat_key=situation.repeat_key).count(),
+        mailbox=this_hour.filter(mailbox_id=message.mailbox_id).count(),
     )

@@ -121,6 +121,7 @@ class Reply(OrganizationRow):
 
     claimed_at = models.DateTimeField(null=True)  # set while it may have left
     claimed_by = models.CharField(max_length=32, blank=True)  # the worker, to trace an unknown send
+    receipt = models.JSONField(null=True)  # the provider accepted the claimed send, and said this
     attempts = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     sent_message = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="sent_as")

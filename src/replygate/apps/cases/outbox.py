@@ -1,5 +1,8 @@
 """The one way out. A send is claimed and committed before it is made, so a crash can lose it but never double it."""
 
+from collections.abc import Callable
+from dataclasses import asdict
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -7,7 +10,6 @@ from replygate.adapters.providers.base import (
     AuthorizationError,
     Fetched,
     PermanentError,
-    Provider,
     Ref,
     SentCopy,
     TemporaryError,
@@ -22,10 +24,11 @@ from replygate.apps.cases.facts import Situation, refresh_facts, with_late_chang
 from replygate.apps.cases.mailbox_drafts import notice_persons_work, parent_of
 from replygate.apps.cases.models import Reply
 from replygate.apps.cases.pipeline import record_hold
-from replygate.apps.cases.rulebook import rules_of
 from replygate.apps.cases.sent_copies import restore_markers
 from replygate.apps.cases.thread_state import lock_thread, refresh_state
+from replygate.apps.cases.verdicts import learn_from
 from replygate.apps.inbox.connections import connection, why_it_cannot_send
+from replygate.apps.inbox.models import Message
 from replygate.apps.inbox.storing import note_new_ids, store_message
 from replygate.apps.inbox.sync import sync_mailbox
 from replygate.apps.jobs.queue import RetryLaterError, enqueue
@@ -43,34 +46,48 @@ INTERRUPTED = "Replygate was interrupted while it was sending this reply."
 
 
 def deliver(reply_id: int) -> None:
+    """A crash between the claim and the receipt makes the send unknown, so all else is done before or after."""
     reply = load_reply(reply_id)
     if reply and reply.state == State.SENDING:
-        # We hold the thread's lock, so whoever claimed it is dead or has given up.
-        mark_problem(reply, State.UNKNOWN, INTERRUPTED)
+        _settle_interrupted(reply)
     if reply is None or reply.state != State.QUEUED:
         return
     if why_it_cannot_send(reply.mailbox):
-        _hold(reply_id)
+        _hold(reply)
         return
     sync_mailbox(reply.mailbox)
     with connection(reply.mailbox) as provider:
         if reply.is_automatic:
             notice_persons_work(reply, provider)
-        if claimed := _claim(reply_id):
-            _send(claimed, provider)
+        with provider.sending(*_what_leaves(reply), parent_of(reply)) as send:
+            if claimed := _claim(reply):
+                _send(claimed, send)
 
 
-def _hold(reply_id: int) -> None:
+def _settle_interrupted(reply: Reply) -> None:
+    """We hold the thread's lock, so whoever claimed it is dead or has given up."""
+    if reply.receipt:
+        record_sent(reply, SentCopy(**reply.receipt))
+    else:
+        mark_problem(reply, State.UNKNOWN, INTERRUPTED)
+
+
+def _hold(reply: Reply) -> None:
     """The claim refuses the reply and says why, unless its mailbox has been mended this very moment."""
-    if (claimed := _claim(reply_id)) and replies.move(claimed, State.QUEUED, claimed_at=None):
+    if (claimed := _claim(reply)) and replies.move(claimed, State.QUEUED, claimed_at=None):
         raise RetryLaterError
 
 
-def load_reply(reply_id: int) -> Reply | None:
-    related = ("organization", "mailbox", "thread", "parent", "suggestion__case")
-    reply = Reply.objects.select_related(*related).filter(pk=reply_id).first()
+def _what_leaves(reply: Reply) -> tuple[bytes, str, list[str]]:
+    recipients = [wire_address(each) for each in (reply.to, *(() if reply.is_automatic else reply.cc))]
+    return bytes(reply.raw or b""), wire_address(reply.sender), recipients
+
+
+def load_reply(reply_id: int, *related: str) -> Reply | None:
+    replies_with = Reply.objects.select_related("organization", "mailbox", "thread", "parent", *related)
+    reply = replies_with.filter(pk=reply_id).first()
     if reply:
-        reply.parent.mailbox = reply.mailbox
+        reply.mailbox.organization, reply.parent.mailbox = reply.organization, reply.mailbox
     return reply
 
 
@@ -107,6 +124,8 @@ def record_sent(reply: Reply, copy: SentCopy) -> None:
         event = "ai_auto_reply_sent" if reply.is_automatic else "reply_sent"
         audit.record(Actor(reply.organization, reply.author), event, thread.pk, reply=reply.pk)
         enqueue("file_sent_copy", reply.organization_id, lock=thread.lock, reply_id=reply.pk)
+        if not reply.is_automatic:
+            learn_from(thread)
         refresh_state(thread)
 
 
@@ -130,27 +149,34 @@ def mark_problem(reply: Reply, state: Reply.State, error: str) -> None:
 
 
 @transaction.atomic
-def _claim(reply_id: int) -> Reply | None:
+def _claim(prepared: Reply) -> Reply | None:
     """The organization's lock keeps two workers from both passing a limit, and settings from changing meanwhile."""
-    organization_id, thread_id = Reply.objects.values_list("organization_id", "thread_id").get(pk=reply_id)
-    lock_organization(organization_id)
-    thread = lock_thread(thread_id)
-    reply = load_reply(reply_id)
+    lock_organization(prepared.organization_id)
+    thread = lock_thread(prepared.thread_id)
+    reply = load_reply(prepared.pk, "suggestion__case")
     if reply is None or reply.state != State.QUEUED:
         return None
-    restore_markers(thread)
-    if sent := thread.messages.filter(is_inbound=False, marker=reply.marker).first():
-        # A person sent this very draft from their own mail client.
+    if _what_leaves(reply) != _what_leaves(prepared):
+        return None  # it was taken back and queued anew, which has made a job of its own
+    if sent := _sent_by_a_person(reply):
         replies.move(reply, State.SENT, sent_message=sent)
     elif not reply.is_automatic and (fault := why_it_cannot_send(reply.mailbox)):
         mark_problem(reply, State.FAILED, fault)
     elif not reply.is_automatic or _still_allowed(reply):
-        replies.move(
-            reply, State.SENDING, claimed_at=timezone.now(), claimed_by=THIS_WORKER, attempts=reply.attempts + 1
-        )
+        claim = {"claimed_at": timezone.now(), "claimed_by": THIS_WORKER, "attempts": reply.attempts + 1}
+        replies.move(reply, State.SENDING, receipt=None, **claim)
         return reply
     refresh_state(thread)
     return None
+
+
+def _sent_by_a_person(reply: Reply) -> Message | None:
+    """They may have sent this very draft from their own mail client."""
+    sent = reply.thread.messages.filter(is_inbound=False)
+    if not sent.exists():
+        return None
+    restore_markers(reply.thread)
+    return sent.filter(marker=reply.marker).first()
 
 
 def _still_allowed(reply: Reply) -> bool:
@@ -163,7 +189,7 @@ def _still_allowed(reply: Reply) -> bool:
     case.thread, case.message = reply.thread, reply.parent
     situation = Situation(reply.parent, timezone.now(), case)
     facts = with_late_changes(refresh_facts(suggestion.facts, situation), situation, suggestion.last_message_id)
-    decision = decide(facts, _rules_for(reply))
+    decision = decide(facts, _rules_for(reply, situation.rules))
     if decision.outcome == "send":
         return True
     suggestion.set_decision(facts, decision)
@@ -177,18 +203,16 @@ def _still_allowed(reply: Reply) -> bool:
     return False
 
 
-def _rules_for(reply: Reply) -> Rules:
+def _rules_for(reply: Reply, rules: Rules) -> Rules:
     """Turning global automation off stops what is queued, also if it is on again before the next attempt."""
-    rules = rules_of(reply.organization)
     if AUTOMATION.was_switched_since(reply.organization, reply.created_at):
         return rules.model_copy(update={"automation": rules.automation.model_copy(update={"enabled": False})})
     return rules
 
 
-def _send(reply: Reply, provider: Provider) -> None:
-    recipients = [wire_address(each) for each in (reply.to, *(() if reply.is_automatic else reply.cc))]
+def _send(reply: Reply, send: Callable[[], SentCopy]) -> None:
     try:
-        copy = provider.send(bytes(reply.raw or b""), wire_address(reply.sender), recipients, parent_of(reply))
+        copy = send()
     except TemporaryError as error:
         if reply.attempts >= MOST_ATTEMPTS:
             mark_problem(reply, State.FAILED, str(error))
@@ -202,4 +226,5 @@ def _send(reply: Reply, provider: Provider) -> None:
         log_failure(f"Sending reply {reply.pk}", error)
         mark_problem(reply, State.UNKNOWN, INTERRUPTED)
     else:
+        Reply.objects.filter(pk=reply.pk).update(receipt=asdict(copy))
         record_sent(reply, copy)

@@ -1,7 +1,7 @@
 """A case from admission to its outcome. Its jobs hold the thread's lock, so one thread's cases run one at a time."""
 
 from django.db import transaction
-from django.db.models import F, Max
+from django.db.models import F
 from django.utils import timezone
 
 from replygate.apps.accounts import audit
@@ -12,7 +12,6 @@ from replygate.apps.cases.facts import Situation, refresh_facts
 from replygate.apps.cases.models import Case, Reply, SourceUse, Suggestion
 from replygate.apps.cases.modes import Modes
 from replygate.apps.cases.questions import update_question
-from replygate.apps.cases.rulebook import rules_of
 from replygate.apps.cases.thread_state import lock_thread, refresh_state
 from replygate.apps.cases.verdicts import learn_from
 from replygate.apps.inbox.models import Message, Thread
@@ -39,9 +38,10 @@ def run_case(case_id: int) -> None:
     if case is None:
         return
     action_runs.notice_interruptions(case.thread_id)
-    _screen_unread_mail(case)
-    last_message_id = case.thread.messages.aggregate(last=Max("pk"))["last"]
-    facts = read_and_write(Situation(case.message, timezone.now(), case), rules_of(case.organization))
+    situation = Situation(case.message, timezone.now(), case)
+    _screen_unread_mail(case, situation)
+    last_message_id = max(each.pk for each in situation.thread_mail)
+    facts = read_and_write(situation, situation.rules)
     with transaction.atomic():
         case.thread = lock_thread(case.thread_id)
         if pending.filter(run=case.run).update(state=Case.State.DECIDED):
@@ -68,10 +68,10 @@ def record_hold(case: Case, decision: Decision) -> None:
         notify(case.message.mailbox.owners(), "held", text, f"/threads/{case.thread_id}", case.pk)
 
 
-def _screen_unread_mail(case: Case) -> None:
+def _screen_unread_mail(case: Case, situation: Situation) -> None:
     """A message that no case has read, such as one from before the connection, may put its thread under off."""
-    others = case.thread.messages.filter(is_inbound=True, machine="").exclude(pk=case.message_id)
-    unread = list(others.exclude(case__state=Case.State.DECIDED))
+    others = [each.pk for each in situation.conversation if each.is_inbound and each != case.message]
+    unread = list(Message.objects.filter(pk__in=others).exclude(case__state=Case.State.DECIDED)) if others else []
     if unread and not case.thread.is_off and Modes(case.message.mailbox).any_is_off(unread):
         _switch_off(case.thread)
 
@@ -84,7 +84,7 @@ def _switch_off(thread: Thread) -> None:
 
 
 def _conclude(case: Case, situation: Situation, facts: Facts, last_message_id: int) -> None:
-    decision = decide(facts, rules_of(case.organization))
+    decision = decide(facts, situation.rules)
     if decision.mode == "off":
         facts = facts.model_copy(update={"reply": None})
     suggestion = _store_suggestion(case, facts, decision, last_message_id)
@@ -119,10 +119,12 @@ def _mark_thread(thread: Thread, facts: Facts, decision: Decision) -> None:
     # Machine mail is not read, so it has no category to be judged by.
     if decision.mode == "off" and not thread.is_off and not facts.message.machine:
         _switch_off(thread)
+    before = (thread.floor_intents, thread.human_requested, thread.category)
     thread.floor_intents = sorted({*thread.floor_intents, *reading.floor_intents})
     thread.human_requested |= reading.human_requested
     thread.category = reading.category or thread.category
-    thread.save(update_fields=["floor_intents", "human_requested", "category"])
+    if before != (thread.floor_intents, thread.human_requested, thread.category):
+        thread.save(update_fields=["floor_intents", "human_requested", "category"])
 
 
 def _audit(case: Case, suggestion: Suggestion) -> None:
@@ -139,13 +141,17 @@ def _audit(case: Case, suggestion: Suggestion) -> None:
 
 def _replace_reply(situation: Situation, suggestion: Suggestion) -> None:
     thread, outcome = suggestion.case.thread, suggestion.decision.outcome
-    replies.discard_unsent(thread)
-    already_answered = thread.replies.filter(parent=situation.message, state__in=replies.LEAVING).exists()
+    if situation.replies:
+        replies.discard_unsent(thread)
+    already_answered = any(
+        each.parent_id == situation.message.pk and each.state in replies.LEAVING for each in situation.replies
+    )
     if outcome not in ("send", "draft") or already_answered or not situation.envelope.author:
         return
     if outcome == "draft" and not situation.conversation[-1].is_inbound:
         return
     reply: Reply = replies.reply_for(situation, suggestion)
+    reply.organization = suggestion.organization
     if outcome == "send":
         replies.queue_automatically(reply)
     else:

@@ -14,6 +14,8 @@ def lock_thread(thread_id: int) -> Thread:
 def in_answering_order(thread: Thread, messages: Iterable[Message]) -> list[Message]:
     """Oldest first, but each reply of ours follows the message that it answers: mail that crossed it still waits."""
     places = {message: place for place, message in enumerate(messages)}
+    if all(each.is_inbound for each in places):
+        return list(places)
     by_id = {message.pk: place for message, place in places.items()}
     answered = thread.replies.filter(sent_message__isnull=False).values_list("sent_message", "parent")
     after = {sent: by_id[parent] for sent, parent in answered if parent in by_id}

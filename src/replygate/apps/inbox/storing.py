@@ -30,6 +30,7 @@ def lock_mailbox(mailbox_id: int) -> None:
 
 
 def store_message(mailbox: Mailbox, ref: Ref, fetched: Fetched, on_thread: Thread | None = None) -> Message:
+    """on_thread is for a reply of ours, which the outbox accounts for itself."""
     return _with_parsed(mailbox, fetched, lambda mail: _store(mailbox, ref, fetched, mail, on_thread))
 
 
@@ -96,19 +97,23 @@ def describe_message(mailbox: Mailbox, mail: ParsedMail, fetched: Fetched, *, is
 
 def note_new_ids(stored: Message, provider_id: str, header_id: str) -> None:
     """A provider may list a message anew, and may replace the Message-ID of what we sent."""
-    stored.provider_id, stored.header_id = provider_id or stored.provider_id, header_id or stored.header_id
-    stored.save(update_fields=["provider_id", "header_id"])
-    remember_ids(stored.thread, stored.mailbox, header_id, [])
+    if provider_id and provider_id != stored.provider_id:
+        stored.provider_id = provider_id
+        stored.save(update_fields=["provider_id"])
+    if header_id and header_id != stored.header_id:
+        stored.header_id = header_id
+        stored.save(update_fields=["header_id"])
+        remember_ids(stored.thread, stored.mailbox, header_id, [])
 
 
-def _store(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail, thread: Thread | None) -> Message:
+def _store(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail, on_thread: Thread | None) -> Message:
     message = describe_message(mailbox, mail, fetched, is_inbound=ref.folder == "inbox")
     message.provider_id = ref.id
     with transaction.atomic():
         # Two syncs of one mailbox may overlap, and must agree on doubles and threads.
         lock_mailbox(mailbox.pk)
         _note_seen(mailbox, ref)
-        thread = thread or _thread_of(message)
+        thread = on_thread or _thread_of(message)
         if stored := _stored_double(message, thread):
             note_new_ids(stored, message.provider_id, message.header_id)
             return stored
@@ -116,7 +121,7 @@ def _store(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail, threa
         message.save()
         RawMessage.objects.create(message=message, content=fetched.raw)
         remember_ids(message.thread, mailbox, mail.message_id, ancestors(mail))
-        if not message.is_history:
+        if not message.is_history and not on_thread:
             _notice_other_installation(message)
             enqueue("message_stored", mailbox.organization_id, lock=message.thread.lock, message_id=message.pk)
     return message

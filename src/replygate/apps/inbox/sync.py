@@ -1,8 +1,10 @@
 """Brings a mailbox's mail in. Two syncs may overlap: storing is repeatable, and a cursor moves after its messages."""
 
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
@@ -26,13 +28,30 @@ from replygate.apps.jobs.queue import enqueue
 MOST_FAILED_FETCHES = 3
 FIRST_HISTORY_PAGES = 2
 
-_syncing: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+
+@dataclass
+class _Syncs:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    last_began_at: int = 0  # of the last one that succeeded
+
+
+_syncs: defaultdict[int, _Syncs] = defaultdict(_Syncs)
 
 
 def sync_mailbox(mailbox: Mailbox) -> None:
-    """Raises ProviderError, which the mailbox then shows."""
+    """Stores all that the mailbox holds by now. Raises ProviderError, which the mailbox then shows."""
+    asked_at, syncs = time.monotonic_ns(), _syncs[mailbox.pk]
+    with syncs.lock:
+        # Callers that wait together share one sync, but only one that began after they asked.
+        if syncs.last_began_at <= asked_at:
+            began_at = time.monotonic_ns()
+            _sync(mailbox)
+            syncs.last_began_at = began_at
+
+
+def _sync(mailbox: Mailbox) -> None:
     try:
-        with _syncing[mailbox.pk], connection(mailbox) as provider:
+        with connection(mailbox) as provider:
             mailbox.refresh_from_db(fields=["cursor", "synced_at", "history_done", *Mailbox.NO_FAULTS])
             is_first = not mailbox.cursor
             _fetch_changes(mailbox, provider)

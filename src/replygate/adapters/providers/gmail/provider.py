@@ -3,8 +3,9 @@
 import base64
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from replygate.adapters.providers.base import (
@@ -18,6 +19,7 @@ from replygate.adapters.providers.base import (
     PermanentError,
     ProviderError,
     Ref,
+    Sending,
     SentCopy,
     TemporaryError,
 )
@@ -98,6 +100,9 @@ class GmailProvider:
         with suppress(ProviderError, ValueError, KeyError):  # it has left, whatever happens from here
             copy = _sent_copy(self._api.get(f"/messages/{response.json()['id']}", READ, format="metadata"))
         return copy
+
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        return nullcontext(partial(self.send, raw, sender, recipients, parent))
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Gmail files it."""

@@ -21,6 +21,7 @@ from replygate.adapters.providers.base import (
     Page,
     Parent,
     Ref,
+    Sending,
     SentCopy,
     TemporaryError,
 )
@@ -29,7 +30,7 @@ from replygate.adapters.providers.headers import answers, carries_marker, header
 from replygate.adapters.providers.imap.listing import arrivals, new_uids, older_uids
 from replygate.adapters.providers.imap.session import Role, Session
 from replygate.adapters.providers.login import ServerLogin
-from replygate.adapters.providers.smtp import check_smtp, send_by_smtp
+from replygate.adapters.providers.smtp import check_smtp, send_by_smtp, sending_by_smtp
 from replygate.core.mail.types import MARKER_HEADER
 
 ANSWERED_KEYWORD = "AutoAnswered"
@@ -126,6 +127,9 @@ class ImapProvider:
 
     def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
         return send_by_smtp(self._smtp, raw, sender, recipients)
+
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        return sending_by_smtp(self._smtp, raw, sender, recipients)
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         if not self._server_files_sent() and not self._marked("sent", marker):

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from replygate.adapters.providers.base import (
@@ -17,6 +18,7 @@ from replygate.adapters.providers.base import (
     PermanentError,
     ProviderError,
     Ref,
+    Sending,
     SentCopy,
     UnknownOutcomeError,
 )
@@ -118,6 +120,9 @@ class MicrosoftProvider:
         with suppress(ProviderError):  # it is queued, whatever happens from here; the copy may come much later
             copy = _sent_copy(self._in_place(f"sent:{submission.partition(':')[2]}", "internetMessageId"))
         return copy or SentCopy()
+
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        return nullcontext(partial(self.send, raw, sender, recipients, parent))
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Exchange files it."""
