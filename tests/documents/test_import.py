@@ -5,11 +5,13 @@ from django.utils import timezone
 
 from replygate.adapters.documents.read import Document, read_upload
 from replygate.apps.accounts.actors import Actor, ForbiddenError, NotFoundError, RefusedError
-from replygate.apps.jobs.running import due_jobs, run_job
+from replygate.apps.config.applying import apply_config, export_config
+from replygate.apps.config.files import parse_config
 from replygate.apps.knowledge.importing import import_documents
 from replygate.apps.knowledge.models import Article, Site
 from replygate.apps.knowledge.sites import SiteSpec, import_site, queue_due_sites, queue_site, remove_site
 from tests.documents.sites import page, serving
+from tests.support.shop import run_jobs
 
 RETURNS = Document("returns", "Returns", "Within 30 days.")
 
@@ -38,8 +40,7 @@ def bodies():
 def refresh_after(hours):
     Site.objects.exclude(refreshed_at=None).update(refreshed_at=timezone.now() - timedelta(hours=hours))
     queue_due_sites()
-    for job in due_jobs().filter(name="refresh_site"):
-        run_job(job.pk)
+    run_jobs("read_new_site", "refresh_site")
 
 
 def test_it_updates_and_never_duplicates(actor):
@@ -137,3 +138,20 @@ def test_it_removes_a_site_for_its_own_organization_only(actor, outsider, url):
         remove_site(outsider, url)
     remove_site(actor, url)
     assert (bodies(), Site.objects.count()) == ({}, 0)
+
+
+def test_a_config_file_adds_changes_and_removes_a_site(actor, url):
+    def apply(**sections):
+        apply_config(actor, parse_config(sections)[0])
+        run_jobs("read_new_site")
+
+    apply(sites=[{"url": url}])
+    assert Article.objects.filter(site__url=url, internal=False).count() == 8
+    apply(
+        bases=[{"name": "staff"}],
+        sites=[changed := {"url": url, "base": "staff", "internal": True, "refresh_hours": 0}],
+    )
+    assert export_config(actor.organization)["sites"] == [changed]
+    assert apply_config(actor, parse_config(export_config(actor.organization))[0]) == []
+    apply(sites=[])
+    assert not Site.objects.exists() and Article.objects.filter(base__name="staff", internal=True).count() == 8

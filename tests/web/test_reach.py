@@ -74,7 +74,7 @@ def test_it_imports_from_no_private_address_and_no_file(web, tmp_path):
     assert submit(web, "/settings/articles/import/", url=(tmp_path / "secret.md").as_uri()).status_code == 200
     with ScriptedLlm() as private:
         saved(submit(web, "/settings/articles/import/", url=private.url))
-        run_jobs("refresh_site")
+        run_jobs("read_new_site")
     assert "private" in Site.objects.get().problem
     assert not Article.objects.exists()
 

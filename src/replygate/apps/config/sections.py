@@ -6,6 +6,7 @@ from replygate.apps.accounts.sections import Section
 from replygate.apps.inbox.sections import MAILBOXES
 from replygate.apps.knowledge.endpoints import ENDPOINTS
 from replygate.apps.knowledge.sections import BASES, PROTOCOLS, VARIABLES
+from replygate.apps.knowledge.sites import SITES
 from replygate.apps.rules.llm import LLM
 from replygate.apps.rules.retention import RETENTION
 from replygate.apps.rules.sections import AUTOMATION, CATEGORIES, GOVERNANCE, POLICIES
@@ -17,6 +18,7 @@ _IN_ORDER: tuple[Section[Any], ...] = (
     LLM,
     CATEGORIES,
     BASES,
+    SITES,
     MAILBOXES,
     POLICIES,
     VARIABLES,

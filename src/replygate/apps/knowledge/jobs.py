@@ -8,6 +8,7 @@ def _give_up_on_site(site_id: int) -> None:
 
 job("refresh_due_sites", every=600)(sites.queue_due_sites)
 job("refresh_site", on_parked=_give_up_on_site)(sites.refresh_site)
+job("read_new_site", on_parked=_give_up_on_site)(sites.read_new_site)
 
 
 @job("index_articles")

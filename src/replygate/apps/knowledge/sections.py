@@ -123,8 +123,8 @@ class BaseSection(Section[BaseSpec]):
 
     def _remove(self, actor: Actor, key: str) -> None:
         base = base_named(actor.organization, key)
-        if base.articles.exists() or base.protocols.exists():
-            raise RefusedError(f"The base {key} still holds articles or protocols. Move or delete them first.")
+        if base.articles.exists() or base.protocols.exists() or base.sites.exists():
+            raise RefusedError(f"The base {key} still holds articles, protocols or sites. Move or delete them first.")
         base.delete()
 
 

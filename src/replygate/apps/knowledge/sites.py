@@ -8,9 +8,10 @@ from django.utils import timezone
 from pydantic import Field, field_validator
 
 from replygate.adapters.documents.types import Document, DocumentError
-from replygate.apps.accounts import audit
-from replygate.apps.accounts.actors import Actor, NotFoundError, RefusedError
+from replygate.apps.accounts.actors import Actor, RefusedError
+from replygate.apps.accounts.models import Organization
 from replygate.apps.accounts.permissions import Permission
+from replygate.apps.accounts.sections import Section
 from replygate.apps.jobs.queue import enqueue
 from replygate.apps.knowledge.articles import delete_article
 from replygate.apps.knowledge.importing import LONGEST_ID, ImportReport, Progress, import_documents, no_progress
@@ -22,12 +23,10 @@ _REMOVED_WITHOUT_QUESTION = 5
 
 
 class SiteSpec(Spec):
-    """What is None stays as it is, or for a new site takes its default."""
-
     url: str = Field(max_length=500)
-    base: str | None = None
-    internal: bool | None = None
-    refresh_hours: int | None = Field(None, ge=0, le=24 * 365)
+    base: str = DEFAULT_BASE
+    internal: bool = False
+    refresh_hours: int = Field(24, ge=0, le=24 * 365)  # 0 for never
 
     @field_validator("url")
     @classmethod
@@ -39,13 +38,49 @@ class SiteSpec(Spec):
         raise ValueError("must be a web address that begins with https:// or http://")
 
 
+class SiteSection(Section[SiteSpec]):
+    name = "sites"
+    spec = SiteSpec
+    permission = Permission.KNOWLEDGE
+
+    def key(self, spec: SiteSpec) -> str:
+        return spec.url
+
+    def load(self, organization: Organization) -> list[SiteSpec]:
+        rows = Site.objects.filter(organization=organization).order_by("pk")
+        return [
+            SiteSpec(url=site.url, base=site.base.name, internal=site.internal, refresh_hours=site.refresh_hours)
+            for site in rows.select_related("base")
+        ]
+
+    def _store(self, actor: Actor, spec: SiteSpec) -> None:
+        organization, before = actor.organization, self.find(actor.organization, spec.url)
+        fields = spec.model_dump(exclude={"url"}) | {"base": base_named(organization, spec.base)}
+        trust = {"trusted": True} if actor.runs_the_server else {}
+        site, _ = Site.objects.update_or_create(organization=organization, url=spec.url, defaults=fields | trust)
+        if before is None:
+            enqueue("read_new_site", organization.pk, lock=f"site:{site.pk}", site_id=site.pk)
+        elif (before.base, before.internal) != (spec.base, spec.internal):
+            _carry_over(actor, site, before, spec)
+
+    def _remove(self, actor: Actor, key: str) -> None:
+        """Its articles stay."""
+        Site.objects.filter(organization=actor.organization, url=key).delete()
+
+
+SITES = SiteSection()
+
+
 def import_site(actor: Actor, spec: SiteSpec, progress: Progress = no_progress) -> ImportReport:
     """Imports it now. An address that gives nothing is refused, and not remembered."""
     actor.require(Permission.KNOWLEDGE)
     documents, problem = _crawl(spec.url, trusted=actor.runs_the_server, progress=progress)
     if not documents:
         raise RefusedError(problem)
-    return _store(actor, _save_site(actor, spec), documents, problem)
+    with transaction.atomic():
+        site = _save_site(actor, spec)
+        record_attempt(site.pk, problem)
+    return _store(actor, site, documents, problem)
 
 
 @transaction.atomic
@@ -53,20 +88,18 @@ def queue_site(actor: Actor, spec: SiteSpec) -> Site:
     """Has a worker import it. The site's `refreshed_at` and `problem` then say how that went."""
     actor.require(Permission.KNOWLEDGE)
     site = _save_site(actor, spec)
-    _queue_refresh(site)
+    if site.refreshed_at:  # a new one is queued already
+        _queue_refresh(site)
     return site
 
 
 @transaction.atomic
 def remove_site(actor: Actor, url: str, *, keep_articles: bool = False) -> None:
-    actor.require(Permission.KNOWLEDGE)
-    site = Site.objects.filter(organization=actor.organization, url=url).first()
-    if site is None:
-        raise NotFoundError("site")
-    for key in [] if keep_articles else list(site.articles.values_list("key", flat=True)):
+    articles = Article.objects.filter(organization=actor.organization, site__url=url)
+    keys = [] if keep_articles else list(articles.values_list("key", flat=True))
+    SITES.delete(actor, url)
+    for key in keys:
         delete_article(actor, key)
-    audit.record(actor, "site_removed", site=site.pk)
-    site.delete()
 
 
 def queue_due_sites() -> None:
@@ -85,6 +118,12 @@ def refresh_site(site_id: int) -> None:
             _store(Actor(site.organization), site, documents, problem)
 
 
+def read_new_site(site_id: int) -> None:
+    """Unless whoever added it has read it already."""
+    if Site.objects.filter(pk=site_id, refreshed_at=None).exists():
+        refresh_site(site_id)
+
+
 def record_attempt(site_id: int, problem: str) -> None:
     Site.objects.filter(pk=site_id).update(refreshed_at=timezone.now(), problem=problem)
 
@@ -93,22 +132,17 @@ def _queue_refresh(site: Site) -> None:
     enqueue("refresh_site", site.organization_id, lock=f"site:{site.pk}", once=True, site_id=site.pk)
 
 
-@transaction.atomic
-def _save_site(actor: Actor, spec: SiteSpec) -> Site:
-    base = base_named(actor.organization, spec.base or DEFAULT_BASE)
-    site, _ = Site.objects.get_or_create(organization=actor.organization, url=spec.url, defaults={"base": base})
-    site.trusted = site.trusted or actor.runs_the_server
-    site.refresh_hours = site.refresh_hours if spec.refresh_hours is None else spec.refresh_hours
-    changed_base = spec.base if spec.base and base != site.base else None
-    changed_internal = None if spec.internal == site.internal else spec.internal
-    site.base = base if changed_base else site.base
-    site.internal = site.internal if changed_internal is None else changed_internal
-    site.save()
-    if changed_base or changed_internal is not None:
-        stored = (Document(one.key, one.title, one.body, one.url) for one in site.articles.all())
-        import_documents(actor, stored, base=changed_base, internal=changed_internal)
-    audit.record(actor, "site_saved", site=site.pk)
-    return site
+def _save_site(actor: Actor, asked: SiteSpec) -> Site:
+    """What was not asked for stays as it is."""
+    stored = SITES.find(actor.organization, asked.url) or asked
+    SITES.save(actor, stored.model_copy(update=asked.model_dump(exclude_unset=True)))
+    return Site.objects.get(organization=actor.organization, url=asked.url)
+
+
+def _carry_over(actor: Actor, site: Site, before: SiteSpec, spec: SiteSpec) -> None:
+    stored = (Document(one.key, one.title, one.body, one.url) for one in site.articles.all())
+    base = None if spec.base == before.base else spec.base
+    import_documents(actor, stored, base=base, internal=None if spec.internal == before.internal else spec.internal)
 
 
 def _crawl(url: str, *, trusted: bool, progress: Progress) -> tuple[list[Document], str]:
