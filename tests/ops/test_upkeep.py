@@ -101,3 +101,12 @@ def test_a_log_line_never_quotes_an_exception(caplog):
             log_failure("Reading", error)
     line = JsonFormatter().format(caplog.records[0])
     assert json.loads(line)["error"] == "ValueError" and "hunter2" not in line
+
+
+def test_erased_mail_stays_erased_when_its_mailbox_is_added_again(zeldas_mail, shop, admin):
+    erase_customer(admin, ZELDA)
+    shop.configure(mailboxes=[])
+    shop.configure_mailbox()
+    shop.run_delayed()
+    assert shop.mailbox.history_done and "quokka" not in everything_stored()
+    assert shop.receive(sender=ZELDA)["from"] == ZELDA

@@ -142,7 +142,7 @@ class RawMessage(models.Model):
 
 
 class SeenId(models.Model):
-    """A provider's id that needs no fetching again. It outlives its message, so that erased mail stays erased."""
+    """A provider's id that needs no fetching again. It outlives its message."""
 
     mailbox = models.ForeignKey(Mailbox, models.CASCADE, related_name="+")
     folder = models.CharField(max_length=10)
@@ -150,6 +150,14 @@ class SeenId(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["mailbox", "folder", "provider_id"], name="one_row_per_id")]
+
+
+class ErasedMark(models.Model):
+    """Knows an erased message again, under whatever id the server lists it."""
+
+    mailbox = models.ForeignKey(Mailbox, models.CASCADE, related_name="+")
+    digest = models.CharField(max_length=32, db_index=True)  # of the mailbox and one sign of the message
+    erased_at = models.DateTimeField(default=timezone.now)
 
 
 class ThreadKey(models.Model):

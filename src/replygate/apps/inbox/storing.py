@@ -10,6 +10,7 @@ from django.db.models import Q
 from replygate.adapters.providers.base import Fetched, Ref
 from replygate.apps.accounts.models import Installation
 from replygate.apps.inbox.envelopes import envelope_of
+from replygate.apps.inbox.erased import was_erased
 from replygate.apps.inbox.models import Mailbox, Message, RawMessage, SeenId, Thread
 from replygate.apps.inbox.threads import ancestors, find_thread, remember_ids
 from replygate.apps.jobs.queue import enqueue
@@ -31,7 +32,9 @@ def lock_mailbox(mailbox_id: int) -> None:
 
 def store_message(mailbox: Mailbox, ref: Ref, fetched: Fetched, on_thread: Thread | None = None) -> Message:
     """on_thread is for a reply of ours, which the outbox accounts for itself."""
-    return _with_parsed(mailbox, fetched, lambda mail: _store(mailbox, ref, fetched, mail, on_thread))
+    return _with_parsed(
+        mailbox, fetched, lambda mail: _store(_listed(mailbox, ref, fetched, mail), ref, fetched, on_thread)
+    )
 
 
 def store_listed(mailbox: Mailbox, ref: Ref, fetched: Fetched) -> None:
@@ -40,10 +43,11 @@ def store_listed(mailbox: Mailbox, ref: Ref, fetched: Fetched) -> None:
     def store(mail: ParsedMail) -> None:
         organization_id, ours = mailbox.organization_id, {mailbox.address, *mailbox.spec.aliases}
         is_notice = is_our_notice(organization_id, mail, mail.header(MARKER_HEADER) or fetched.marker)
-        if is_notice or keep_if_an_answer(organization_id, mail, ours, fetched.arrived_at):
+        message = _listed(mailbox, ref, fetched, mail)
+        if is_notice or keep_if_an_answer(organization_id, mail, ours, fetched.arrived_at) or was_erased(message):
             _note_seen(mailbox, ref)
         else:
-            _store(mailbox, ref, fetched, mail, None)
+            _store(message, ref, fetched, None)
 
     _with_parsed(mailbox, fetched, store)
 
@@ -106,9 +110,14 @@ def note_new_ids(stored: Message, provider_id: str, header_id: str) -> None:
         remember_ids(stored.thread, stored.mailbox, header_id, [])
 
 
-def _store(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail, on_thread: Thread | None) -> Message:
+def _listed(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail) -> Message:
     message = describe_message(mailbox, mail, fetched, is_inbound=ref.folder == "inbox")
     message.provider_id = ref.id
+    return message
+
+
+def _store(message: Message, ref: Ref, fetched: Fetched, on_thread: Thread | None) -> Message:
+    mailbox, mail = message.mailbox, message.mail
     with transaction.atomic():
         # Two syncs of one mailbox may overlap, and must agree on doubles and threads.
         lock_mailbox(mailbox.pk)
@@ -128,9 +137,7 @@ def _store(mailbox: Mailbox, ref: Ref, fetched: Fetched, mail: ParsedMail, on_th
 
 
 def _thread_of(message: Message) -> Thread | None:
-    is_new_inbound = message.is_inbound and not message.is_history
-    by_ids = find_thread(message.mailbox, message.mail, _customer(message).email, is_new_inbound=is_new_inbound)
-    return by_ids or _providers_thread(message)
+    return find_thread(message, _customer(message).email) or _providers_thread(message)
 
 
 def _providers_thread(message: Message) -> Thread | None:
@@ -183,8 +190,17 @@ def _place(message: Message, thread: Thread | None) -> Thread:
         changes |= {"last_at": message.arrived_at, "snippet": snippet}
     if message.is_inbound and not message.is_history and not message.machine:
         changes |= {"closed_at": None}
+    if _began(message, thread):
+        changes |= {"customer": customer.email, "customer_name": customer.name}
     Thread.objects.filter(pk=thread.pk).update(**changes)
     return thread
+
+
+def _began(message: Message, thread: Thread) -> bool:
+    """History comes newest first, so a thread may have been named after a colleague who was written to last."""
+    is_theirs = message.is_history and message.is_inbound and not message.machine
+    is_another = is_theirs and message.author not in ("", thread.customer)
+    return is_another and not thread.messages.filter(arrived_at__lte=message.arrived_at).exists()
 
 
 def _first_state(message: Message) -> str:

@@ -15,6 +15,7 @@ from replygate.adapters.mail_files import read_mail_files
 from replygate.adapters.providers.base import Fetched, Ref
 from replygate.apps.accounts import audit
 from replygate.apps.accounts.actors import Actor, RefusedError
+from replygate.apps.inbox.erased import was_erased
 from replygate.apps.inbox.models import Mailbox, Message
 from replygate.apps.inbox.storing import describe_message, store_message
 from replygate.apps.inbox.threads import ancestors
@@ -29,7 +30,7 @@ _NEVER_SENT = re.compile(r"\.?(?:inbox\.)?(?:drafts?|entw[üu]rfe|brouillons|jun
 class Imported:
     stored: int = 0
     known: int = 0
-    left_out: int = 0  # drafts, spam, what is not mail, and new mail that awaits its answer
+    left_out: int = 0  # drafts, spam, what is not mail or was erased, and new mail that awaits its answer
     threads: set[int] = field(default_factory=set)
 
 
@@ -77,19 +78,20 @@ def _mail_in(paths: Sequence[Path]) -> Iterator[tuple[bytes, ParsedMail | None]]
 def _store(mailbox: Mailbox, raw: bytes, mail: ParsedMail, imported: Imported, *, was_answered: bool) -> None:
     is_inbound = not _is_ours(mailbox, mail)
     fetched = Fetched(raw, _written_at(mailbox, mail))
-    if is_inbound and not was_answered and fetched.arrived_at >= mailbox.history_before:
-        # The mailbox itself may be about to deliver it. As history it would never be answered.
+    described = describe_message(_all_history(mailbox), mail, fetched, is_inbound=is_inbound)
+    # The mailbox itself may be about to deliver it. As history it would never be answered.
+    awaits_answer = is_inbound and not was_answered and fetched.arrived_at >= mailbox.history_before
+    if awaits_answer or was_erased(described):
         imported.left_out += 1
         return
-    fingerprint = describe_message(mailbox, mail, fetched, is_inbound=is_inbound).fingerprint
     # By the fingerprint alone, or SQLite walks the mailbox's whole index for each message.
-    copies = Message.objects.filter(fingerprint=fingerprint).order_by()
+    copies = Message.objects.filter(fingerprint=described.fingerprint).order_by()
     if message := next(
         (each for each in copies if (each.mailbox_id, each.is_inbound) == (mailbox.pk, is_inbound)), None
     ):
         imported.known += 1
     else:
-        message = store_message(_all_history(mailbox), Ref("", "inbox" if is_inbound else "sent"), fetched)
+        message = store_message(described.mailbox, Ref("", "inbox" if is_inbound else "sent"), fetched)
         imported.stored += 1
     imported.threads.add(message.thread_id)
 

@@ -18,6 +18,7 @@ from replygate.apps.cases.models import ActionRun, Case, Note, Reply, Suggestion
 from replygate.apps.cases.thread_state import lock_thread, refresh_state
 from replygate.apps.chat.models import Conversation, Turn
 from replygate.apps.inbox.access import visible_mailboxes, visible_threads
+from replygate.apps.inbox.erased import mark_erased
 from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.inbox.search import purge_erased_words
 from replygate.apps.knowledge.models import Example
@@ -63,6 +64,7 @@ def erase_customer(actor: Actor, address: str) -> int:
     messages, address = messages_of(actor, address), address.strip().lower()
     with transaction.atomic():
         count = messages.count()
+        mark_erased(messages)
         for mailbox in visible_mailboxes(actor):
             if address in mailbox.allowed_senders:
                 mailbox.allowed_senders.remove(address)
