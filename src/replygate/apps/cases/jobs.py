@@ -1,7 +1,7 @@
 from django.db import transaction
 from django.db.models import Q
 
-from replygate.apps.cases import approving, mailbox_drafts, notice_mail, outbox, pipeline, verdicts
+from replygate.apps.cases import approving, mailbox_drafts, notice_mail, outbox, pipeline, starting, verdicts
 from replygate.apps.cases.models import Case, Reply
 from replygate.apps.cases.replies import LEAVING
 from replygate.apps.inbox.jobs import retried_on_provider_errors
@@ -24,6 +24,7 @@ def message_stored(message_id: int) -> None:
     message = Message.objects.filter(pk=message_id).first()
     if message and message.is_inbound:
         pipeline.run_case(pipeline.admit(message).pk)
+        starting.cover_late_message(message)
     elif message:
         verdicts.notice_sent_mail(message)
 

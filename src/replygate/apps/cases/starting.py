@@ -18,7 +18,8 @@ def unanswered_messages(mailbox: Mailbox) -> QuerySet[Message]:
     """Mail by people that is the last on its thread, newest first."""
     later = Q(arrived_at__gt=OuterRef("arrived_at")) | Q(arrived_at=OuterRef("arrived_at"), pk__gt=OuterRef("pk"))
     not_crossing = Q(sent_as=None) | Q(sent_as__parent=OuterRef("pk"))
-    followed = Message.objects.filter(later, not_crossing, thread=OuterRef("thread"), machine="")
+    no_aside = Q(is_inbound=True) | ~Q(marker="") | Q(recipients__icontains=OuterRef("author"))
+    followed = Message.objects.filter(later, not_crossing, no_aside, thread=OuterRef("thread"), machine="")
     return mailbox.messages.filter(~Exists(followed), is_inbound=True, machine="").order_by("-arrived_at")
 
 
@@ -33,6 +34,18 @@ def start_case(actor: Actor, message: Message, admission: Admission = "started")
     run_again(case, admission)
     audit.record(actor, "case_started", case.thread_id, case=case.pk, admission=admission)
     return case
+
+
+def cover_late_message(message: Message) -> None:
+    """It was synced after a newer one had been read. That one's reply is written again for both, as a draft."""
+    newer = Case.objects.filter(thread=message.thread_id, message__arrived_at__gt=message.arrived_at)
+    unaware = newer.filter(suggestion__last_message_id__lt=message.pk, thread__is_off=False)
+    for case in () if message.machine else unaware.select_related("thread"):
+        answers = Q(state__in=LEAVING) | Q(state=Reply.State.QUEUED, is_automatic=False)
+        waits = unanswered_messages(message.mailbox).filter(pk=case.message_id).exists()
+        if waits and not case.message.replies.filter(answers).exists():
+            with transaction.atomic():
+                run_again(case)
 
 
 def suggest_for_recent_mail(actor: Actor, mailbox: Mailbox) -> list[Case]:

@@ -22,6 +22,19 @@ def in_answering_order(thread: Thread, messages: Iterable[Message]) -> list[Mess
     return sorted(places, key=lambda each: (after.get(each.pk, places[each]), each.pk in after))
 
 
+def without_asides(messages: Iterable[Message]) -> list[Message]:
+    """Without what a mail client sent past those who wrote to us, such as a forward to a colleague: they still wait."""
+    kept, asking, consulted = [], set[str](), set[str]()
+    for message in messages:
+        if message.is_inbound:
+            asking |= set() if message.machine else {message.author} - consulted - {""}
+        elif asking and not message.marker and asking.isdisjoint(message.recipients):
+            consulted.update(message.recipients)
+            continue
+        kept.append(message)
+    return kept
+
+
 def refresh_state(thread: Thread) -> None:
     thread.state = _state(thread)
     Thread.objects.filter(pk=thread.pk).update(state=thread.state)
@@ -36,7 +49,8 @@ def _state(thread: Thread) -> str:
         return Thread.State.SENDING
     if thread.closed_at:
         return Thread.State.CLOSED
-    messages = in_answering_order(thread, thread.messages.only("thread", "is_inbound", "machine"))
+    outlines = thread.messages.only("thread", "is_inbound", "is_history", "machine", "marker", "author", "recipients")
+    messages = without_asides(in_answering_order(thread, outlines))
     we_wrote = not all(each.is_inbound for each in messages)
     telling = [each for each in messages if not each.machine or (each.machine == "bounce" and we_wrote)]
     if not telling:
@@ -49,4 +63,8 @@ def _state(thread: Thread) -> str:
     if last.is_inbound:
         return Thread.State.OPEN
     was_automatic = any(is_automatic and sent_id == last.pk for *_, is_automatic, sent_id in replies)
-    return Thread.State.AUTO_SENT if was_automatic else Thread.State.ANSWERED
+    if not was_automatic:
+        return Thread.State.ANSWERED
+    # An older message that was synced only after the reply had left is not covered by it.
+    has_missed = any(each.is_inbound and not each.is_history and each.pk > last.pk for each in telling)
+    return Thread.State.OPEN if has_missed else Thread.State.AUTO_SENT

@@ -11,7 +11,7 @@ from replygate.apps.cases import replies
 from replygate.apps.cases.facts import persons_replies
 from replygate.apps.cases.models import Reply, Suggestion, Verdict
 from replygate.apps.cases.sent_copies import restore_markers
-from replygate.apps.cases.thread_state import lock_thread, refresh_state
+from replygate.apps.cases.thread_state import lock_thread, refresh_state, without_asides
 from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.jobs.queue import enqueue
 from replygate.core.writing.sameness import answer_alone, is_unchanged
@@ -61,9 +61,16 @@ def notice_sent_mail(message: Message) -> None:
         if ours:
             replies.move(ours, Reply.State.SENT, sent_message=message, is_automatic=False)
         _take_as_verdict(message)
-        if not thread.messages.filter(is_inbound=True, machine="", arrived_at__gt=message.arrived_at).exists():
+        if _has_the_last_word(message):
             replies.discard_unsent(thread)
     refresh_state(thread)
+
+
+def _has_the_last_word(sent: Message) -> bool:
+    conversation = without_asides(sent.thread.messages.filter(machine="").defer("text"))
+    return sent in conversation and not any(
+        each.is_inbound and each.arrived_at > sent.arrived_at for each in conversation
+    )
 
 
 def _take_as_verdict(message: Message) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from statistics import median
 
-from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from replygate.apps.accounts.actors import Actor
@@ -127,7 +127,9 @@ def _first_replies(mailbox: Mailbox, since: datetime) -> Iterator[tuple[datetime
             "messages__arrived_at",
             filter=Q(messages__is_inbound=True, messages__machine="", messages__is_history=False),
         ),
-        answered_at=Min("messages__arrived_at", filter=Q(messages__is_inbound=False)),
+        answered_at=Min(
+            "messages__arrived_at", filter=Q(messages__is_inbound=False, messages__recipients__icontains=F("customer"))
+        ),
     )
     for asked_at, answered_at in threads.values_list("asked_at", "answered_at"):
         if asked_at and answered_at and since <= asked_at <= answered_at:

@@ -6,6 +6,7 @@ from collections import Counter
 from django.db import transaction
 
 from replygate.apps.cases.facts import persons_replies
+from replygate.apps.cases.thread_state import without_asides
 from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.learning.models import Exchange, Phrase
 from replygate.core.policy.words import fold, sentences
@@ -23,7 +24,9 @@ def pair(thread: Thread) -> Exchange | None:
         return None
     if exchange := Exchange.objects.filter(thread=thread).first():
         return exchange
-    conversation = [each for each in thread.messages.filter(machine="") if not _is_acknowledgement(each)]
+    conversation = [
+        each for each in without_asides(thread.messages.filter(machine="")) if not _is_acknowledgement(each)
+    ]
     answer = next((each for each in conversation if not each.is_inbound), None)
     question = next((each for each in conversation if each.is_inbound), None)
     if not (question and answer and _answers(answer, question)):

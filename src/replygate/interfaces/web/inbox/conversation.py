@@ -8,7 +8,7 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.db.models.functions import Left
 
 from replygate.apps.cases.models import Case, Note, Reply
-from replygate.apps.cases.thread_state import in_answering_order
+from replygate.apps.cases.thread_state import in_answering_order, without_asides
 from replygate.apps.inbox.models import Message, RawMessage, Thread
 from replygate.core.mail.parse import parse_mail
 from replygate.core.mail.types import ParsedMail
@@ -77,7 +77,7 @@ class Conversation:
         ]
         self.entries = [*sorted(happened, key=lambda entry: entry.at), *sends]
         self.has_unfinished_send = bool(sends)
-        by_people = [each for each in in_answering_order(thread, shown) if not each.machine]
+        by_people = [each for each in without_asides(in_answering_order(thread, shown)) if not each.machine]
         self.ends_with_ours = bool(by_people) and not by_people[-1].is_inbound
 
     def _entry(self, message: Message, text: str, extras: Extras | None, reply: Reply | None) -> MessageEntry:
