@@ -12,6 +12,7 @@ from tests.support.browser import assert_accessible
 from tests.support.installation import Installation
 
 HELD = "An answer that is not automated"
+CARD = {"name": "card.txt", "mimeType": "text/plain", "buffer": b"Hi"}
 PHONE = {"width": 375, "height": 740}
 
 
@@ -127,12 +128,37 @@ def test_it_keeps_typed_text_through_a_reload_until_it_is_sent(page, demo):
     page.reload()
 
     expect(reply).to_have_value("a card can be added")
-    page.get_by_label("Attach files").set_input_files({"name": "card.txt", "mimeType": "text/plain", "buffer": b"Hi"})
+    page.get_by_label("Attach files").set_input_files(CARD)
     reply.press("Control+Enter")
     expect(page.locator(".toast")).to_contain_text("Sending")
     page.goto(url)
     expect(page.locator(".message.is-ours[id]")).to_contain_text(re.compile("bo@partner.*a card can.*card.txt", re.S))
     expect(reply).to_have_value("")
+
+
+def test_it_keeps_a_file_through_a_refusal_and_says_when_a_reload_has_lost_it(page, demo):
+    url = open_new_draft(page, demo)
+    page.get_by_label("Attach files").set_input_files(CARD)
+    page.get_by_label("Cc").fill("nonsense")
+    page.locator("#send").click()
+    expect(page.locator(".toast")).to_contain_text("not an email address")
+    expect(page.get_by_role("button", name="Remove card.txt")).to_be_visible()
+
+    page.reload()
+    page.get_by_label("Cc").fill("")
+    expect(page.locator("#lost-files")).to_contain_text("card.txt", use_inner_text=True)
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.locator("#send").click()
+    assert asked.value.message == "Send without card.txt?"
+
+    page.get_by_label("Attach files").set_input_files(CARD)
+    expect(page.locator("#lost-files")).to_be_hidden()
+    page.locator("#send").click()
+    expect(page.locator(".toast")).to_contain_text("Sending")
+    page.goto(url)
+    expect(page.locator(".message.is-ours[id]")).to_contain_text("card.txt")
+    expect(page.locator("#lost-files")).to_be_hidden()
 
 
 def test_it_shows_two_operators_to_each_other_and_sends_once(page, demo):

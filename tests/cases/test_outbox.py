@@ -117,6 +117,20 @@ def test_an_operator_sends_their_own_words_with_cc_and_a_file(shop, operator):
     assert reply["Cc"] == "ben@customer.example" and Verdict.objects.get().kind == "replaced"
 
 
+@pytest.mark.parametrize(("kept", "names"), [(None, ["label.pdf", "map.pdf"]), ({1}, ["map.pdf"])])
+def test_a_refused_reply_keeps_its_files_for_the_next_try(shop, operator, kept, names):
+    thread = shop.receive(REFUND, sender=ANA)["thread"]
+    files = [OutgoingFile(name, "application/pdf", name.encode()) for name in ("label.pdf", "map.pdf")]
+    shop.smtp.answer("550 No such user", at="RCPT")
+    refused = answering.send_reply(operator, thread, revision(), Answer("Refunded.", files=files))
+    shop.run()
+    answering.settle_send(operator, thread, refused.pk, went_out=False)
+    answering.send_reply(operator, thread, revision(), Answer(kept_files=kept))
+    shop.run()
+    [reply] = shop.smtp.messages
+    assert [part.get_content().decode() for part in reply.iter_attachments()] == names
+
+
 def test_only_those_who_may_reply_can(shop, viewer, outsider):
     thread = shop.receive(REFUND)["thread"]
     with pytest.raises(ForbiddenError):

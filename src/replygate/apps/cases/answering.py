@@ -1,7 +1,7 @@
 """An operator's replies: accepting, editing, rejecting, writing their own, and settling a send that went wrong."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -24,7 +24,8 @@ from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.inbox.storing import lock_mailbox
 from replygate.core.mail.compose import ComposeError
 from replygate.core.mail.headers import is_address
-from replygate.core.mail.types import OutgoingFile
+from replygate.core.mail.parse import attachment_content, parse_mail
+from replygate.core.mail.types import Attachment, OutgoingFile
 
 State = Reply.State
 
@@ -37,6 +38,7 @@ class Answer:
     to: str | None = None
     cc: Sequence[str] | None = None
     files: Sequence[OutgoingFile] = ()
+    kept_files: Collection[int] | None = None  # among the draft's own, by index
 
 
 def revision(thread: Thread) -> str:
@@ -84,7 +86,7 @@ def send_reply(actor: Actor, thread_id: int, seen_revision: str, answer: Answer)
     if gap := next((each for each in _gaps_in(suggestion) if each in reply.body), None):
         raise RefusedError(f"The reply still holds the gap {gap}. Fill it in, or take it out.")
     try:
-        raw = replies.compose_reply(reply, reply.body, files=answer.files)
+        raw = replies.compose_reply(reply, reply.body, files=[*_kept_files(reply, answer), *answer.files])
     except ComposeError as error:
         raise RefusedError(str(error)) from None
     replies.queue(reply, raw, is_automatic=False)
@@ -142,6 +144,19 @@ def settle_send(actor: Actor, thread_id: int, reply_id: int, *, went_out: bool) 
         replies.move(reply, State.DRAFT, is_automatic=False, claimed_at=None)
     audit.record(actor, "reply_settled", thread.pk, reply=reply.pk, went_out=reply.state == State.SENT)
     refresh_state(thread)
+
+
+def files_of(draft: Reply) -> tuple[Attachment, ...]:
+    """A draft has files only if it is a send that did not go out."""
+    return parse_mail(bytes(draft.raw)).attachments if draft.raw else ()
+
+
+def _kept_files(draft: Reply, answer: Answer) -> list[OutgoingFile]:
+    return [
+        OutgoingFile(each.filename, each.content_type, attachment_content(bytes(draft.raw or b""), each.index))
+        for each in files_of(draft)
+        if answer.kept_files is None or each.index in answer.kept_files
+    ]
 
 
 def _gaps_in(suggestion: Suggestion | None) -> list[str]:

@@ -181,7 +181,8 @@ def _answer(request: PageRequest) -> answering.Answer:
     if len(to) != 1:
         raise RefusedError("Write one address under To, and any others under Cc.")
     files = [OutgoingFile(upload.name or "", upload.content_type or "", upload.read()) for upload in uploads]
-    return answering.Answer(body=_text(request, "body"), to=to[0], cc=_addresses(_text(request, "cc")), files=files)
+    kept_files = set(map(_id, request.POST.getlist("kept_file")))
+    return answering.Answer(_text(request, "body"), to[0], _addresses(_text(request, "cc")), files, kept_files)
 
 
 def _addresses(typed: str) -> list[str]:

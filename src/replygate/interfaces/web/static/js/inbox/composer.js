@@ -8,6 +8,9 @@ const fieldsOf = (form) => [...form.querySelectorAll("textarea, .addressing inpu
 const keyOf = (form) => `${form.closest("[data-store]").dataset.store}.${form.dataset.keep}`;
 const replyForm = () => document.getElementById("reply-form");
 const currentRevision = () => document.getElementById("composer").dataset.revision;
+const chosenNames = () => [...document.getElementById("files").files].map((file) => file.name);
+const filesKey = () => `${keyOf(replyForm())}.files`;
+const lostNames = () => (readTyped(filesKey())?.values ?? []).filter((name) => !chosenNames().includes(name));
 
 function fit(area) {
   const scroller = [".exchange", ".thread-body"].map((name) => area.closest(name)).find((each) => each.scrollTop);
@@ -35,6 +38,7 @@ function restore(form) {
 
 function reset(form) {
   forgetTyped(keyOf(form));
+  forgetTyped(`${keyOf(form)}.files`);
   form.reset();
   if (form === replyForm()) form.elements.revision.value = currentRevision();
   restore(form);
@@ -50,9 +54,13 @@ function showFiles() {
     return item;
   });
   document.getElementById("chosen-files").replaceChildren(...chips);
+  document.getElementById("lost-files").hidden = !lostNames().length;
+  document.querySelector("#lost-files [data-names]").textContent = lostNames().join(", ");
 }
 
-function setFiles(files) {
+/** Only the names outlast a reload, so that it can say what is missing. */
+function setFiles(files, lost = lostNames()) {
+  keepTyped(filesKey(), [...new Set([...lost, ...files.map((file) => file.name)])]);
   const transfer = new DataTransfer();
   for (const file of files) transfer.items.add(file);
   document.getElementById("files").files = transfer.files;
@@ -108,6 +116,13 @@ on("click", "[data-clear-reply]", () => {
 // A draft that was rewritten under the operator's eyes is not the one that their finger was about to approve.
 on("click", "#send[data-key]", (_, event) => {
   if (Date.now() - shown.rewrittenAt < TIME_TO_NOTICE) event.preventDefault();
+});
+
+on("click", "[data-forget-files]", () => setFiles([...document.getElementById("files").files], []));
+
+on("submit", "#reply-form", (_, event) => {
+  const isSending = !event.submitter?.hasAttribute("formaction");
+  if (isSending && lostNames().length && !confirm(`Send without ${lostNames().join(", ")}?`)) event.preventDefault();
 });
 
 on("submit", "[data-replaces]", (_, event) => {
