@@ -13,7 +13,6 @@ from replygate.adapters.providers.base import (
     FETCH_LIMIT,
     FOLDERS,
     HISTORY_PAGE,
-    RECENT_SENT,
     CheckStep,
     Cursor,
     Fetched,
@@ -27,6 +26,7 @@ from replygate.adapters.providers.base import (
 )
 from replygate.adapters.providers.checks import run_probes
 from replygate.adapters.providers.headers import answers, carries_marker, header, with_crlf
+from replygate.adapters.providers.imap.heads import Heads, section
 from replygate.adapters.providers.imap.listing import arrivals, new_uids, older_uids
 from replygate.adapters.providers.imap.session import Role, Session
 from replygate.adapters.providers.login import ServerLogin
@@ -34,7 +34,6 @@ from replygate.adapters.providers.smtp import check_smtp, send_by_smtp, sending_
 from replygate.core.mail.types import MARKER_HEADER
 
 ANSWERED_KEYWORD = "AutoAnswered"
-FINDING_HEADERS = f"BODY.PEEK[HEADER.FIELDS (MESSAGE-ID IN-REPLY-TO REFERENCES {MARKER_HEADER})]"
 LONGEST_IDLE = 25 * 60  # RFC 2177 lets a server hang up after 30 minutes
 SERVERS_THAT_FILE = {"smtp.gmail.com", "smtp.googlemail.com", "smtp.office365.com", "smtp-mail.outlook.com"}
 
@@ -45,7 +44,7 @@ class ImapProvider:
     ) -> None:
         self._session = Session(imap, {"sent": sent_folder, "drafts": drafts_folder})
         self._smtp = smtp
-        self._heads: dict[Role, dict[str, bytes]] = {}  # the message under an id never changes
+        self._heads: dict[Role, Heads] = {"sent": Heads(), "drafts": Heads()}
         self._next_inbox_uid: int | None = None  # as last seen, so that wait() notices mail that came just before it
 
     @property
@@ -88,7 +87,7 @@ class ImapProvider:
         found = self._look_up(message, "INTERNALDATE", f"BODY.PEEK[]<0.{FETCH_LIMIT}>")
         if found is None:
             return None
-        raw = _section(found)
+        raw = section(found)
         if raw is None:
             raise TemporaryError(f"{self._session.login} listed a message but did not hand it over.")
         return Fetched(raw, (found.get(b"INTERNALDATE") or datetime.now(UTC)).astimezone(UTC))
@@ -213,26 +212,9 @@ class ImapProvider:
         return self._session.run(lambda: self._recent(role, lambda head: carries_marker(head, marker)))
 
     def _recent(self, role: Role, wanted: Callable[[bytes], bool]) -> dict[str, bytes]:
-        """Ids and headers, newest first. Read here, as several large services cannot search by header."""
         folder = self._session.open(role)
-        if folder is None or not folder.count:
-            return {}
-        first = max(1, folder.count - RECENT_SENT + 1) if role == "sent" else 1
-        uids = self._client.search([f"{first}:*", "UNDELETED"])
-        known = self._heads.get(role, {})
-        unread = [uid for uid in uids if folder.id_of(uid) not in known]
-        for start in range(0, len(unread), RECENT_SENT):
-            found = self._client.fetch(unread[start : start + RECENT_SENT], [FINDING_HEADERS])
-            known |= {folder.id_of(uid): _section(answer) or b"" for uid, answer in found.items()}
-        ids = [folder.id_of(uid) for uid in sorted(uids, reverse=True)]
-        self._heads[role] = {each: known[each] for each in ids if each in known}
-        return {each: head for each, head in self._heads[role].items() if wanted(head)}
+        return self._heads[role].find(self._client, folder, wanted) if folder and folder.count else {}
 
 
 def _uid(message: str) -> int:
     return int(message.rpartition(":")[2])
-
-
-def _section(answer: dict[bytes, Any]) -> bytes | None:
-    """Servers differ in how they echo the name of the section that was asked for."""
-    return next((value for key, value in answer.items() if key.startswith(b"BODY[")), None)
