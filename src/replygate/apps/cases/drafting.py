@@ -3,7 +3,7 @@
 from functools import partial
 
 from replygate.adapters.encoders.local import load_encoder
-from replygate.apps.cases.facts import MOST_UNANSWERED, Situation, gather_facts
+from replygate.apps.cases.facts import MOST_UNANSWERED, Situation, gather_facts, refresh_facts
 from replygate.apps.cases.llm_drafting import write_with_llm
 from replygate.apps.cases.local_drafting import write_locally
 from replygate.apps.knowledge.library import Library, library_for
@@ -25,6 +25,7 @@ def read_and_write(situation: Situation, rules: Rules) -> Facts:
         return facts
     known = _owners_decision(situation)
     if llm := llm_for(situation.mailbox.organization):
+        facts = refresh_facts(facts, situation)
         return write_with_llm(llm, situation, facts, rules, library, known).model_copy(update={"llm_usage": llm.usage})
     return write_locally(situation, facts, rules, library, known)
 

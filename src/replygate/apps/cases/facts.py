@@ -96,12 +96,13 @@ class Situation:
 
 
 def gather_facts(situation: Situation, reading: Reading) -> Facts:
+    """Enough to write from. What is decided, or costs an LLM call, takes refresh_facts first."""
     return Facts(reading=reading, **_surroundings(situation))
 
 
 def refresh_facts(facts: Facts, situation: Situation) -> Facts:
     """The stored reading and reply, in today's surroundings."""
-    refreshed = facts.model_copy(update=_surroundings(situation))
+    refreshed = facts.model_copy(update={**_surroundings(situation), "counts": _send_counts(situation)})
     return with_evidence(refreshed, situation.mailbox.organization, situation.rules)
 
 
@@ -142,7 +143,6 @@ def _surroundings(situation: Situation) -> dict[str, object]:
         "mailbox": mailbox_facts(situation.mailbox),
         "message": _message_facts(situation),
         "thread": _thread_facts(case.thread, situation) if case else ThreadFacts(),
-        "counts": _send_counts(situation) if case else SendCounts(),
         "spot_check_draw": case.spot_check_draw if case else 1.0,
     }
 
@@ -239,6 +239,8 @@ def _thread_facts(thread: Thread, situation: Situation) -> ThreadFacts:
 
 
 def _send_counts(situation: Situation) -> SendCounts:
+    if situation.case is None:
+        return SendCounts()
     message, now = situation.message, situation.now
     a_day_ago = now - timedelta(hours=24)
     on_thread = [reply.claimed_at for reply in situation.replies if reply.is_automatic and reply.claimed_at]

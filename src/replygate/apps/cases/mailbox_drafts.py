@@ -8,7 +8,7 @@ from replygate.adapters.providers.base import Parent, Provider
 from replygate.apps.cases import replies
 from replygate.apps.cases.facts import mailbox_facts
 from replygate.apps.cases.models import Reply
-from replygate.apps.cases.rulebook import rules_of
+from replygate.apps.cases.rulebook import policies_of, rules_of
 from replygate.apps.cases.thread_state import lock_thread, refresh_state
 from replygate.apps.inbox.connections import connection
 from replygate.apps.inbox.models import Thread
@@ -97,7 +97,8 @@ def _is_wanted(reply: Reply) -> bool:
         return False
     if reply.state != State.DRAFT or reply.is_edited or reply.suggestion is None or reply.thread.is_off:
         return False
-    match = match_policies(rules_of(reply.organization), mailbox_facts(reply.mailbox), reply.suggestion.facts.reading)
+    rules = policies_of(reply.organization)
+    match = match_policies(rules, mailbox_facts(reply.mailbox), reply.suggestion.facts.reading)
     return match.mode in ("auto_draft", "auto_send_low_risk")
 
 

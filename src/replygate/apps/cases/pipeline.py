@@ -34,9 +34,10 @@ def run_again(case: Case, admission: Admission = "started") -> None:
 
 def run_case(case_id: int) -> None:
     pending = Case.objects.filter(pk=case_id, state=Case.State.PENDING)
-    case = pending.select_related("organization", "thread", "message__mailbox__organization").first()
+    case = pending.select_related("thread", "message__mailbox__organization").first()
     if case is None:
         return
+    case.organization = case.message.mailbox.organization
     action_runs.notice_interruptions(case.thread_id)
     situation = Situation(case.message, timezone.now(), case)
     _screen_unread_mail(case, situation)
