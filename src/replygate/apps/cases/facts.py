@@ -12,7 +12,7 @@ from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.evidence import with_evidence
 from replygate.apps.cases.models import Case, Reply
 from replygate.apps.cases.rulebook import rules_of
-from replygate.apps.cases.thread_state import in_answering_order
+from replygate.apps.cases.thread_state import in_answering_order, without_asides
 from replygate.apps.inbox.connections import why_auto_sends_wait, why_it_cannot_send
 from replygate.apps.inbox.envelopes import envelope_of
 from replygate.apps.inbox.models import Mailbox, Message, Thread
@@ -58,11 +58,14 @@ class Situation:
     @cached_property
     def conversation(self) -> list[Message]:
         """The thread's mail by people, oldest first, this message included."""
-        return [each for each in self.thread_mail if not each.machine] if self.thread else [self.message]
+        if self.thread is None:
+            return [self.message]
+        return [each for each in without_asides(self.thread_mail) if not each.machine]
 
     @cached_property
     def earlier(self) -> list[Message]:
-        return [each for each in takewhile(lambda each: each != self.message, self.thread_mail) if not each.machine]
+        before = takewhile(lambda each: each != self.message, without_asides(self.thread_mail))
+        return [each for each in before if not each.machine]
 
     @cached_property
     def unanswered(self) -> list[Message]:
@@ -181,12 +184,8 @@ def _thread_doubts(situation: Situation) -> tuple[str, ...]:
 
 
 def _is_answered_elsewhere(message: Message) -> bool:
-    alike = Message.objects.filter(fingerprint=message.fingerprint).order_by()
-    threads = {
-        copy: thread
-        for copy, thread, organization in alike.values_list("pk", "thread", "organization")
-        if copy != message.pk and organization == message.organization_id
-    }
+    copies = Message.objects.filter(organization_id=message.organization_id, fingerprint=message.fingerprint)
+    threads = dict(copies.exclude(pk=message.pk).order_by().values_list("pk", "thread"))
     return bool(threads) and (
         Reply.objects.filter(parent__in=threads, claimed_at__isnull=False).exists()
         or Message.objects.filter(
