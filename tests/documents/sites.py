@@ -4,6 +4,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+TYPES = {".pdf": "application/pdf", ".htm": "text/html"}
+
 
 def page(title, body, links=()):
     menu = "".join(f'<a href="{link}">More</a>' for link in links)
@@ -19,9 +21,7 @@ def serving(pages):
             found = pages.get(self.path, 404)
             status, location = found if isinstance(found, tuple) else (found if isinstance(found, int) else 200, "")
             self.send_response(status)
-            self.send_header(
-                "Content-Type", "application/pdf" if self.path.endswith(".pdf") else "text/html; charset=utf-8"
-            )
+            self.send_header("Content-Type", TYPES.get(self.path[-4:], "text/html; charset=utf-8"))
             if location:
                 self.send_header("Location", location)
             self.end_headers()

@@ -48,6 +48,8 @@ def test_it_reads_json_rows(name, content):
     [
         ("a.md", "---\ninternal: true\n---\nB"),
         ("a.md", "---\ndraft: yes\n---\nB"),
+        ("a.md", "---\npublished: false\n---\nB"),
+        ("a.csv", "Question,Answer,Status\nA?,B,Draft"),
         ("a.jsonl", '{"id": "a", "body": "B", "internal": true}'),
         ("a.csv", "Question,Answer,Internal\nA?,B,x"),
         ("a.csv", "Question,Answer,Visibility\nA?,B,Staff"),
@@ -55,6 +57,20 @@ def test_it_reads_json_rows(name, content):
 )
 def test_it_keeps_a_files_own_mark_of_internal(name, content):
     assert upload(name, content)[0].internal
+
+
+@pytest.mark.parametrize(
+    ("written", "body"),
+    [
+        ("<p>Free <b>today</b>.</p><p>Q&amp;A</p>", "Free **today**.\n\nQ&A"),
+        ("Free<br>today", "Free  \ntoday"),
+        ("Write `<b>x</b>` for bold.", "Write `<b>x</b>` for bold."),
+        ("Sizes <10 or >20", "Sizes <10 or >20"),
+    ],
+)
+def test_it_reads_the_html_that_a_helpdesk_exports_in_a_cell(written, body):
+    assert upload("a.csv", f"Question,Answer\nA?,{written}")[0].body == body
+    assert upload("a.jsonl", f'{{"id": "a", "body": "{written}"}}')[0].body == body
 
 
 def test_it_reads_the_article_of_a_page():

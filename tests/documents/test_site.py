@@ -133,3 +133,13 @@ def test_it_imports_a_real_help_centre_whole():
     for path, body in bodies.items():
         shown = BeautifulSoup(markdown.render(found[path].body), "lxml").get_text(" ")
         assert not Counter(words(BeautifulSoup(body, "lxml").get_text(" "))) - Counter(words(shown)), path
+
+
+def test_one_damaged_page_does_not_stop_the_others():
+    damaged = b'<meta charset="utf\x02\x00-8"><p>Text'
+    pages = {"/help/": page("Help", "", ["a.htm", "b"]), "/help/a.htm": damaged, "/help/b": page("b", "Text b")}
+    with serving(pages) as address:
+        found = crawl(f"{address}/help/")
+        assert next(found).body == "Text b"
+        with pytest.raises(DocumentError, match=r"a\.htm is damaged"):
+            next(found)

@@ -70,3 +70,9 @@ from pathlib import Path
 from replygate.adapters.mail_files import read_mail_files
 print([len(raw) > {limits.MESSAGE_BYTES} for _, raw in read_mail_files(Path({str(path)!r}))])"""
     assert run_under_memory_cap(script, megabytes=200) == "[True, False]\n"
+
+
+def test_it_finds_an_mbox_without_a_suffix_in_a_folder(tmp_path):
+    for name, content in {"Inbox": SEPARATOR + ONE, "Inbox.msf": b"x", "README": b"From here on", "a.eml": TWO}.items():
+        write(tmp_path / name, content)
+    assert [raw for _, raw in read_mail_files(tmp_path)] == [TWO, ONE]

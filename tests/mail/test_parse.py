@@ -192,3 +192,7 @@ def test_it_finds_the_message_that_a_report_concerns():
     returned = "Content-Type: text/rfc822-headers\r\n\r\nMessage-ID:\r\n <ours@shop.example>"
     assert parse_mail(multipart("report", PLAIN + "Failed", returned)).reported_ids == ("<ours@shop.example>",)
     assert parse_mail(raw("Copy:\n\nMessage-Id: <ours@shop.example>")).reported_ids == ("<ours@shop.example>",)
+
+
+def test_it_joins_a_soft_line_break_that_was_padded_on_the_way():
+    assert mail("I want a re= \t\r\nfund.", Content_Transfer_Encoding="quoted-printable").own_text == "I want a refund."

@@ -52,7 +52,12 @@ def _is_mail_file(file: Path) -> bool:
     in_maildir = file.parent.name in ("cur", "new") and any(
         (file.parent.parent / name).is_dir() for name in ("cur", "tmp")
     )
-    return in_maildir or file.suffix.lower() in (".eml", ".mbox") or file.name == "mbox"
+    if in_maildir or file.suffix.lower() in (".eml", ".mbox"):
+        return True
+    if file.suffix:
+        return False
+    with file.open("rb") as unnamed:  # Thunderbird and Apple Mail give an mbox no suffix
+        return bool(_SEPARATOR.match(unnamed.read(1_000)))
 
 
 def _read_file(path: Path, *, must_be_mail: bool) -> Iterator[tuple[str, bytes]]:

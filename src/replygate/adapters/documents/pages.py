@@ -57,12 +57,16 @@ def article_of(page: BeautifulSoup, document_id: str, base_url: str = "") -> Doc
         title = heading.extract().get_text().strip() or title
     for further in content.find_all("h1"):
         further.name = "h2"
+    return from_markdown(document_id, markdown_of(content, base_url), _visible(title))
+
+
+def markdown_of(content: Tag, base_url: str = "") -> str:
     for text in content.find_all(string=re.compile(r"\|")):
         if text.find_parent(("td", "th")) and not isinstance(text, Comment):  # or it would end its cell
             text.replace_with(text.replace("|", "\\|"))
     for link in content.select("a[href]"):
         link.attrs = {"href": absolute_url(base_url, str(link["href"]))}
-    return from_markdown(document_id, _visible(_CONVERTER.convert_soup(content)), _visible(title))
+    return _visible(_CONVERTER.convert_soup(content))
 
 
 def main_content(page: BeautifulSoup) -> Tag:

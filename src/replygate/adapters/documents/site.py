@@ -155,6 +155,8 @@ class _Crawl:
             return
         except DocumentError as error:
             self._failures.append(str(error))
+        except ValueError:  # such as lxml's, for control characters in the name of a character set
+            self._failures.append(f"{url} is damaged.")
 
     def _read(self, page: _Page) -> Iterator[Document]:
         if sitemap := _SITEMAP.search(page.content[:2_000]):

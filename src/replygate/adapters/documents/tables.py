@@ -11,7 +11,7 @@ from itertools import islice
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from replygate.adapters.documents.office import open_archive
-from replygate.adapters.documents.text import is_internal, read_text
+from replygate.adapters.documents.text import is_internal, read_text, without_markup
 from replygate.adapters.documents.types import FILE_BYTES, Document, DocumentError
 from replygate.core.mail.characters import one_line, storable
 
@@ -153,7 +153,7 @@ def _entries(rows: Iterable[Row], layout: _Layout) -> Iterator[tuple[dict[str, s
             repeats_header = [cell.lower() for cell in row] == layout.header
             fields, question, paragraphs = named, "" if repeats_header else one_line(cells[layout.question]), []
         if cells[layout.answer] and (cells[layout.question] or not is_internal(named)):
-            paragraphs.append(cells[layout.answer])
+            paragraphs.append(without_markup(cells[layout.answer]))
     if question and paragraphs:
         yield fields, question, "\n\n".join(paragraphs)
 

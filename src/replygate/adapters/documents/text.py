@@ -18,6 +18,8 @@ _FIELD = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
 _TOP_HEADING = re.compile(r"#[ \t]+([^\n]+)\n?|([^\n]+)\n=+[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r"(```.*?(?:```|\Z))|<!--.*?(?:-->|\Z)", re.DOTALL)
 _NO = ("", "no", "n", "false", "0", "none", "nein", "non", "nee", "não", "falsch", "faux", "public", "external")
+_UNPUBLISHED = ("draft", "unpublished", "archived")
+_HTML = re.compile(r"</(?:p|div|span|b|i|strong|em|a|li|h\d|td)>|<br ?/?>", re.IGNORECASE)
 _VISIBILITY_FIELDS = ("internal", "intern", "private", "draft", "visibility")
 
 
@@ -35,7 +37,19 @@ def _decoded(content: bytes) -> str:
 
 def is_internal(fields: dict[str, Any]) -> bool:
     """Anything but a clear no counts, so that a private note is not published over a spelling."""
-    return any(str(fields.get(name, "")).strip().lower() not in _NO for name in _VISIBILITY_FIELDS)
+    said = {name: str(value).strip().lower() for name, value in fields.items()}
+    is_unpublished = said.get("published") in ("false", "no", "0") or said.get("status") in _UNPUBLISHED
+    return is_unpublished or any(said.get(name, "") not in _NO for name in _VISIBILITY_FIELDS)
+
+
+def without_markup(text: str) -> str:
+    """A helpdesk's export holds HTML in its cells, which a reply would show tag by tag."""
+    is_html = _HTML.search(text) and (text.startswith("<") or "\n" not in text) and "`" not in text
+    if not is_html:
+        return text
+    from replygate.adapters.documents.pages import markdown_of, parse_page
+
+    return markdown_of(parse_page(text)).strip()
 
 
 def from_markdown(document_id: str, markdown: str, title: str = "", *, internal: bool = False) -> Document:
@@ -83,7 +97,8 @@ def _from_row(row: Any, place: str) -> Document:
         if not isinstance(fields.get(name), str | int) or not one_line(str(fields[name])):
             raise DocumentError(f'has no "{name}" at {place}. Each row is {{"id", "title", "body"}}')
     document_id, url = one_line(str(fields["id"])), one_line(str(fields.get("url") or ""))
-    title, body = one_line(str(fields.get("title") or document_id)), storable(str(fields["body"])).strip()
+    title = one_line(str(fields.get("title") or document_id))
+    body = without_markup(storable(str(fields["body"])).strip())
     return Document(
         document_id, title, body, url if url.startswith(("http://", "https://")) else "", is_internal(fields)
     )

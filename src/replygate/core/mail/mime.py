@@ -21,6 +21,7 @@ _FILE_PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]{0,20}(?:From (?! *:)[^\n]
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)", re.ASCII)
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 _BASE64_RUN = re.compile(rb"[^=]{2,}")
+_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")  # RFC 2045, 6.7: transport may add such spaces
 _PARAMETER_CHARACTERS = 2_000
 
 
@@ -68,7 +69,8 @@ class Part:
         body = bytes(self.body[:limit])
         if self.transfer_encoding == "base64":
             return _from_base64(body)
-        return binascii.a2b_qp(body) if self.transfer_encoding == "quoted-printable" else body
+        is_quoted = self.transfer_encoding == "quoted-printable"
+        return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", body)) if is_quoted else body
 
 
 def _from_base64(body: bytes) -> bytes:
