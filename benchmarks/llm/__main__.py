@@ -77,7 +77,7 @@ class Run:
         answer = self.ask(reading_question(briefing))
         reading = combine_readings(facts.reading, answer, briefing, passed_exam=self.passed_exam)
         letterhead = Letterhead(mail.name, "Support", "", f"Re: {mail.subject}")
-        reply = write_llm_reply(reading, answer, briefing, self.desk.protocols, letterhead, rules.policies, {}, ())
+        reply = write_llm_reply(reading, answer, briefing, self.desk.protocols, letterhead, rules.policies, ())
         if reply and reply.writer == "llm":
             reply = reply.model_copy(update={"abusive": is_abusive(reply.content, load_encoder())})
         if self.recording and reply and reply.awaits_claim_check and not reply.open_requests:

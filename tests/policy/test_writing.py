@@ -72,8 +72,8 @@ def test_it_answers_several_requests_once_each_and_counts_the_open_ones():
 
 
 def test_it_fills_variables_and_holds_a_reply_with_an_empty_one():
-    filled = write("status", variables={"order.status": "packed"}, letterhead=replace(LETTERHEAD, signature=""))
-    assert filled.body == "Hi Ana,\n\nIt is packed.\n\nCheers,\nBo"
+    filled = write("status", letterhead=replace(LETTERHEAD, signature=""))
+    assert filled.body == "Hi Ana,\n\nIt is {{order.status}}.\n\nCheers,\nBo"
     decision = decide(facts(reply=write("status")), rules(automated_protocols={"status"}))
     assert [result.name for result in decision.failed] == ["placeholders"]
 

@@ -43,9 +43,7 @@ def write_with_llm(
         passed, facts = False, _at_fault(facts, error)
     reading = combine_readings(facts.reading, answer, briefing, passed_exam=passed)
     policies = match_policies(rules, facts.mailbox, reading).policies
-    reply = write_llm_reply(
-        reading, answer, briefing, library.protocols, letterhead_for(situation), policies, {}, shown
-    )
+    reply = write_llm_reply(reading, answer, briefing, library.protocols, letterhead_for(situation), policies, shown)
     if reply is None and not passed:
         local = reading.model_copy(update={"requests": facts.reading.requests})
         facts = facts.model_copy(update={"reading": local, "llm_fault": facts.llm_fault or "The model wrote nothing."})

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import MappingProxyType
 
 from replygate.core.policy.facts import ReplyFacts, Source
 from replygate.core.policy.settings import PolicySpec
@@ -29,13 +28,11 @@ def write_fixed_reply(
     protocols: Mapping[str, ProtocolText],
     letterhead: Letterhead,
     policies: Sequence[PolicySpec],
-    variables: Mapping[str, str] = MappingProxyType({}),
-    extra_sources: Sequence[Source] = (),
     *,
     approved_threads: Collection[str] = (),
 ) -> ReplyFacts | None:
     """One reply from each request's answer, or None when there is nothing to answer with."""
-    values = letter_variables(letterhead) | dict(variables)
+    values = letter_variables(letterhead)
     answers = [
         _answer(request.answer, reading.language, protocols, values, approved_threads) if request.answer else None
         for request in reading.requests
@@ -48,7 +45,7 @@ def write_fixed_reply(
         language=reading.language,
         letterhead=letterhead,
         policies=policies,
-        sources=[*merge_sources(list(found)), *extra_sources],
+        sources=merge_sources(list(found)),
         open_requests=answers.count(None),
         content_language=next((language for language in found.values() if language != reading.language), None),
     )

@@ -33,11 +33,10 @@ def write_llm_reply(
     protocols: Mapping[str, ProtocolText],
     letterhead: Letterhead,
     policies: Sequence[PolicySpec],
-    variables: Mapping[str, str],
     extra_sources: Sequence[Source],
 ) -> ReplyFacts | None:
     """`reading` is the combined one. `extra_sources` are results of lookups and actions, and decisions."""
-    values = letter_variables(letterhead) | dict(variables)
+    values = letter_variables(letterhead)
     parts = [
         _part(item, chosen_offer(item, briefing.offers), reading.language, protocols, values, extra_sources)
         for item in answer.requests
