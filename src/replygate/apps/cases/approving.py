@@ -12,10 +12,10 @@ from replygate.apps.cases import action_runs
 from replygate.apps.cases.answering import current_suggestion
 from replygate.apps.cases.facts import Situation
 from replygate.apps.cases.lookups import Lookups, words_of
-from replygate.apps.cases.models import ActionRun, Case, Reply, Suggestion, Verdict
+from replygate.apps.cases.models import ActionRun, Case, Suggestion, Verdict
 from replygate.apps.cases.operating import open_for_work
 from replygate.apps.cases.pipeline import run_again
-from replygate.apps.cases.replies import LEAVING
+from replygate.apps.cases.starting import is_being_answered
 from replygate.apps.inbox.models import Thread
 from replygate.apps.jobs.queue import enqueue
 from replygate.apps.knowledge.endpoints import endpoints_of
@@ -133,5 +133,5 @@ def _corrected(case: Case, call: CallFacts, typed: Mapping[str, str]) -> dict[st
 
 
 def _write_again(case: Case) -> None:
-    if not case.message.replies.filter(state__in=[*LEAVING, Reply.State.QUEUED]).exists():
+    if not is_being_answered(case.message):
         run_again(case)

@@ -17,7 +17,7 @@ from replygate.apps.cases.models import Case, Proposal, Reply
 from replygate.apps.cases.modes import Modes
 from replygate.apps.cases.replies import LEAVING
 from replygate.apps.cases.rulebook import rules_of
-from replygate.apps.cases.starting import start_case, unanswered_messages
+from replygate.apps.cases.starting import is_being_answered, refusal_under_off, start_case, unanswered_messages
 from replygate.apps.inbox.models import Binding, Mailbox, Message
 from replygate.apps.knowledge.models import Article, Protocol
 from replygate.apps.rules.models import Setting
@@ -144,11 +144,11 @@ def _binding(actor: Actor, mailbox: Mailbox) -> tuple[bool, bool]:
 
 def _why_it_cannot_start(message: Message, modes: Modes) -> RefusedError | None:
     if modes.is_off(message.thread):
-        return RefusedError("AI is off for this thread, so no case can be started on it.", "AUTOMATIC_REPLY_MODE_OFF")
+        return refusal_under_off()
     if message.machine or not message.is_inbound:
         return RefusedError("This is machine mail or your own, which gets no reply.", "AUTOMATIC_REPLY_NOT_ANSWERABLE")
     is_last = unanswered_messages(modes.mailbox).filter(pk=message.pk).exists()
-    if not is_last or message.replies.filter(state__in=[*LEAVING, Reply.State.QUEUED]).exists():
+    if not is_last or is_being_answered(message):
         return RefusedError(
             "This message has been answered, or a newer one follows it.", "AUTOMATIC_REPLY_ALREADY_ANSWERED"
         )

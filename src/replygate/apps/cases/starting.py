@@ -23,12 +23,20 @@ def unanswered_messages(mailbox: Mailbox) -> QuerySet[Message]:
     return mailbox.messages.filter(~Exists(followed), is_inbound=True, machine="").order_by("-arrived_at")
 
 
+def is_being_answered(message: Message) -> bool:
+    return message.replies.filter(state__in=[*LEAVING, Reply.State.QUEUED]).exists()
+
+
+def refusal_under_off() -> RefusedError:
+    return RefusedError("AI is off for this thread, so no case can be started on it.", "AUTOMATIC_REPLY_MODE_OFF")
+
+
 @transaction.atomic
 def start_case(actor: Actor, message: Message, admission: Admission = "started") -> Case:
     """The caller has checked that the actor may. Only an approved proposal admits a case that can auto-send."""
     if message.thread.is_off:
-        raise RefusedError("AI is off for this thread, so no case can be started on it.", "AUTOMATIC_REPLY_MODE_OFF")
-    if not message.is_inbound or message.replies.filter(state__in=[*LEAVING, Reply.State.QUEUED]).exists():
+        raise refusal_under_off()
+    if not message.is_inbound or is_being_answered(message):
         raise RefusedError("This message has already been answered.", "AUTOMATIC_REPLY_ALREADY_ANSWERED")
     case = admit(message, admission)
     run_again(case, admission)

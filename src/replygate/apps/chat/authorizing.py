@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from replygate.apps.accounts.actors import Actor, RefusedError
+from replygate.apps.accounts.actors import Actor, ForbiddenError, RefusedError
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.chat.calls import APPROVAL_REQUIRED, Call, Operation
 from replygate.apps.inbox.models import Mailbox
@@ -83,5 +83,5 @@ def opens_with(text: str, words: Iterable[str]) -> bool:
 
 
 def _granted(actor: Actor, permission: Permission) -> Requirement:
-    text = f"This needs the permission {permission}. An admin can grant it through a group."
+    text = str(ForbiddenError(permission))
     return Requirement(permission, actor.may(permission), RefusedError(text, _CODES.get(permission, "FORBIDDEN")))

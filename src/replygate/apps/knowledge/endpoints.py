@@ -1,7 +1,6 @@
 """Lookups and actions as settings, with their secrets."""
 
 import hashlib
-import os
 from collections.abc import Mapping
 
 from django.conf import settings
@@ -10,10 +9,10 @@ from replygate.adapters.endpoints import send
 from replygate.apps.accounts.actors import Actor, RefusedError
 from replygate.apps.accounts.models import Organization
 from replygate.apps.accounts.permissions import Permission
-from replygate.apps.accounts.secrets import seal, unseal
 from replygate.apps.knowledge.models import Edition
 from replygate.apps.knowledge.sections import PROTOCOLS, endpoint_specs
 from replygate.apps.rules.models import Setting
+from replygate.apps.rules.secrets import place_secret, secret_of
 from replygate.apps.rules.sections import StoredSection, stored_form
 from replygate.core.calling.answers import Answer, read_answer, require_conditions
 from replygate.core.calling.chains import check_endpoints
@@ -32,7 +31,7 @@ class Endpoint:
 
     def secret(self) -> str:
         try:
-            secret = unseal(self.row.secrets).get(SECRET) or os.environ.get(self.spec.secret_env, "").strip()
+            secret = secret_of(self.row, SECRET)
         except RefusedError as error:
             raise CallError(str(error)) from None
         if self.spec.secret_env and not secret:
@@ -82,19 +81,13 @@ def endpoints_of(organization: Organization) -> dict[str, Endpoint]:
 
 
 def proposed_endpoint(actor: Actor, spec: EndpointSpec) -> Endpoint:
-    """As it would be, unsaved, so that it can be tested first. A secret never follows it to another host."""
+    """As it would be, unsaved, so that it can be tested first."""
     actor.require(ENDPOINTS.permission)
     row = ENDPOINTS.rows(actor.organization).filter(key=spec.name).first()
     before = Endpoint(row).spec if row else None
     row = row or Setting(organization=actor.organization, section=ENDPOINTS.name, key=spec.name)
     same_host = before is not None and before.origin == spec.origin
-    keeps_env = before is not None and same_host and before.secret_env == spec.secret_env
-    if spec.secret_env and not actor.runs_the_server and not keeps_env:
-        raise RefusedError("secret_env can only be set in a config file, on the server. Enter the secret.")
-    if spec.secret:
-        row.secrets = seal({SECRET: spec.secret.get_secret_value().strip()})
-    elif not same_host or (spec.secret_env and not keeps_env):
-        row.secrets = ""
+    place_secret(actor, row, SECRET, spec.secret, spec.secret_env, same_host=same_host)
     same_target = before is not None and (before.verb, before.url) == (spec.verb, spec.url)
     row.trusted = actor.runs_the_server or (row.trusted and same_target)
     row.spec = stored_form(spec)

@@ -1,6 +1,6 @@
 from replygate.apps.accounts.models import Organization
 from replygate.apps.jobs.queue import enqueue, job
-from replygate.apps.ops.personal_data import erase_expired
+from replygate.apps.ops.retention import erase_expired
 
 
 @job("apply_retention", every=3600)

@@ -1,6 +1,5 @@
 """An organization's LLM as a setting."""
 
-import os
 from dataclasses import dataclass
 from typing import Self
 from urllib.parse import urlsplit
@@ -12,8 +11,8 @@ from replygate.adapters.llm.endpoint import Dialect, LlmEndpoint, UnreachableErr
 from replygate.apps.accounts.actors import Actor, RefusedError
 from replygate.apps.accounts.models import Organization
 from replygate.apps.accounts.permissions import Permission
-from replygate.apps.accounts.secrets import seal, unseal
 from replygate.apps.rules.models import Setting
+from replygate.apps.rules.secrets import place_secret, secret_of
 from replygate.apps.rules.sections import StoredSection, stored_form
 from replygate.core.policy.settings import Trimmed
 from replygate.core.values import Spec
@@ -119,18 +118,12 @@ LLM = LlmSection()
 
 
 def proposed_setting(actor: Actor, spec: LlmSpec) -> Setting:
-    """The setting as it would be, unsaved, so that it can be tested first. A key never follows it to another host."""
+    """The setting as it would be, unsaved, so that it can be tested first."""
     actor.require(LLM.permission)
     row = LLM.rows(actor.organization).first() or Setting(organization=actor.organization, section=LLM.name)
     before = LlmSpec.model_validate(row.spec) if row.pk else None
     same_host = before is not None and urlsplit(before.url)[:2] == urlsplit(spec.url)[:2]
-    keeps_env = before is not None and same_host and before.api_key_env == spec.api_key_env
-    if spec.api_key_env and not actor.runs_the_server and not keeps_env:
-        raise RefusedError("api_key_env can only be set in a config file, on the server. Enter the key.")
-    if spec.api_key:
-        row.secrets = seal({"api_key": spec.api_key.get_secret_value().strip()})
-    elif not same_host or (spec.api_key_env and not keeps_env):
-        row.secrets = ""
+    place_secret(actor, row, "api_key", spec.api_key, spec.api_key_env, same_host=same_host)
     row.trusted = actor.runs_the_server or (row.trusted and before is not None and before.url == spec.url)
     row.spec = stored_form(spec)
     return row
@@ -144,7 +137,7 @@ def endpoint_of(setting: Setting) -> LlmEndpoint:
     """Raises LlmError when the key is not at hand."""
     spec = LlmSpec.model_validate(setting.spec)
     try:
-        key = unseal(setting.secrets).get("api_key") or os.environ.get(spec.api_key_env, "").strip()
+        key = secret_of(setting, "api_key")
     except RefusedError as error:
         raise UnreachableError(str(error)) from None
     if not key and spec.dialect != "compatible" and spec.api_key_env:

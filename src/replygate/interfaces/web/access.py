@@ -7,13 +7,13 @@ from typing import Any, Literal
 
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import resolve, reverse
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from replygate.apps.accounts.actors import Actor, RefusedError
+from replygate.apps.accounts.actors import Actor, NotFoundError, RefusedError
 from replygate.apps.accounts.models import Member
 from replygate.apps.accounts.permissions import Permission
 
@@ -122,3 +122,13 @@ def template_context(request: HttpRequest) -> dict[str, Any]:
         return {}
     may = {permission.name: actor.may(permission) for permission in Permission}
     return {"actor": actor, "may": may, "memberships": getattr(request, "memberships", [])}
+
+
+def typed_id(typed: str, what: str = "item") -> int:
+    if not (typed.isdecimal() and len(typed) < 18):
+        raise NotFoundError(what)
+    return int(typed)
+
+
+def ids_in(form: QueryDict, name: str) -> list[int]:
+    return list(dict.fromkeys(typed_id(each, name) for each in form.getlist(name) if each))

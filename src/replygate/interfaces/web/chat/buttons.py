@@ -15,8 +15,8 @@ from replygate.apps.chat.conversations import Said, press
 from replygate.apps.chat.operations import MUTE, RESOLVE, START, TOOLS, UNMUTE
 from replygate.apps.inbox.access import access_thread
 from replygate.apps.inbox.models import Thread
-from replygate.interfaces.web.access import PageRequest, page, page_before
-from replygate.interfaces.web.chat.conversation import START_WORDS, ids_in
+from replygate.interfaces.web.access import PageRequest, ids_in, page, page_before
+from replygate.interfaces.web.chat.conversation import START_WORDS
 from replygate.interfaces.web.inbox.actions import selected_ids
 
 

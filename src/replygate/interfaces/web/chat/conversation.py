@@ -3,11 +3,10 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from replygate.apps.accounts.actors import NotFoundError
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases import proposals
 from replygate.apps.cases.questions import open_questions
@@ -21,7 +20,7 @@ from replygate.apps.chat.operations import TOOLS
 from replygate.apps.inbox.access import access_mailbox
 from replygate.apps.inbox.models import Mailbox
 from replygate.apps.rules.llm import llm_setting
-from replygate.interfaces.web.access import PageRequest, member_page, page, page_before
+from replygate.interfaces.web.access import PageRequest, ids_in, member_page, page, page_before
 from replygate.interfaces.web.chat.cards import load_mail, show_turns
 
 START_WORDS = "Start automatic replies for these messages"
@@ -99,13 +98,6 @@ def approve(request: PageRequest, proposal_id: int) -> HttpResponse:
 def decline(request: PageRequest, proposal_id: int) -> HttpResponse:
     proposals.decline(request.actor, conversations.access_proposal(request.actor, proposal_id))
     return redirect(page_before(request))
-
-
-def ids_in(form: QueryDict, name: str) -> list[int]:
-    typed = [each for each in form.getlist(name) if each]
-    if not all(each.isdecimal() and len(each) < 18 for each in typed):
-        raise NotFoundError(name)
-    return list(dict.fromkeys(map(int, typed)))
 
 
 def _frame(request: PageRequest, mailbox: Mailbox, conversation: Conversation | None) -> dict[str, Any]:

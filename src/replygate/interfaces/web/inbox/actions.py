@@ -21,7 +21,7 @@ from replygate.apps.inbox.access import access_thread
 from replygate.apps.inbox.models import Thread
 from replygate.core.mail.characters import storable
 from replygate.core.mail.types import OutgoingFile
-from replygate.interfaces.web.access import PageRequest, View, page, page_before
+from replygate.interfaces.web.access import PageRequest, View, ids_in, page, page_before, typed_id
 
 MOST_FILE_BYTES = 18 * 1024 * 1024  # as base64 this is just under the 25 MB that most servers take
 
@@ -78,7 +78,7 @@ def pick_candidate(request: PageRequest, thread_id: int) -> str:
 @thread_action
 def settle(request: PageRequest, thread_id: int) -> str:
     went_out = request.POST.get("went_out") == "yes"
-    answering.settle_send(request.actor, thread_id, _id(_text(request, "reply")), went_out=went_out)
+    answering.settle_send(request.actor, thread_id, typed_id(_text(request, "reply")), went_out=went_out)
     return "The reply is marked as sent." if went_out else "The reply is a draft again."
 
 
@@ -91,7 +91,7 @@ def add_note(request: PageRequest, thread_id: int) -> str:
 @thread_action
 def assign(request: PageRequest, thread_id: int) -> str:
     member = _text(request, "member")
-    operating.assign(request.actor, thread_id, _id(member) if member else None)
+    operating.assign(request.actor, thread_id, typed_id(member) if member else None)
     return "The thread is assigned." if member else "The thread is unassigned."
 
 
@@ -163,7 +163,7 @@ def assign_selected(request: PageRequest) -> str:
 
 def selected_ids(request: PageRequest) -> list[int]:
     """In order, so that two selections lock their threads without a deadlock."""
-    if selected := sorted(set(map(_id, request.POST.getlist("thread")))):
+    if selected := sorted(ids_in(request.POST, "thread")):
         return selected
     raise RefusedError("Select a thread first.")
 
@@ -181,7 +181,7 @@ def _answer(request: PageRequest) -> answering.Answer:
     if len(to) != 1:
         raise RefusedError("Write one address under To, and any others under Cc.")
     files = [OutgoingFile(upload.name or "", upload.content_type or "", upload.read()) for upload in uploads]
-    kept_files = set(map(_id, request.POST.getlist("kept_file")))
+    kept_files = ids_in(request.POST, "kept_file")
     return answering.Answer(_text(request, "body"), to[0], _addresses(_text(request, "cc")), files, kept_files)
 
 
@@ -194,9 +194,3 @@ def _addresses(typed: str) -> list[str]:
 
 def _text(request: PageRequest, name: str) -> str:
     return storable(request.POST.get(name, ""))
-
-
-def _id(typed: str) -> int:
-    if not (typed.isdecimal() and len(typed) < 18):
-        raise NotFoundError("item")
-    return int(typed)

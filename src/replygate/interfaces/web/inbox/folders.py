@@ -12,6 +12,7 @@ from replygate.apps.inbox.models import Thread
 
 State = Thread.State
 WAITING = (State.OPEN, State.AI_DRAFTED, State.DELIVERY_PROBLEM)
+MOST_COUNTED = 999  # in a folder that only ever grows, since every page shows its count
 
 
 @dataclass(frozen=True)
@@ -57,19 +58,23 @@ FOLDERS = [
 ]  # fmt: skip
 
 
-def counted_folders(actor: Actor) -> list[tuple[Folder, int]]:
+def counted_folders(actor: Actor) -> list[tuple[Folder, str]]:
     threads = visible_threads(actor)
-    everyones = _count_states(threads, is_personal=False)
-    own = _count_states(threads.filter(assignee=actor.member), is_personal=True)
+    everyones, own = _count_waiting(threads), _count_waiting(threads.filter(assignee=actor.member))
 
-    def count(folder: Folder) -> int:
+    def count(folder: Folder) -> str:
         if folder.has_questions:
-            return folder.narrow(threads, actor).count()
-        return sum((own if folder.is_personal else everyones)[state] for state in folder.states)
+            found = folder.narrow(threads, actor).count()
+        elif not folder.is_counted:
+            found = 0
+        elif set(folder.states) <= set(WAITING):
+            found = sum((own if folder.is_personal else everyones)[state] for state in folder.states)
+        elif (found := folder.narrow(threads, actor)[: MOST_COUNTED + 1].count()) > MOST_COUNTED:
+            return f"{MOST_COUNTED}+"
+        return f"{found:,}" if found else ""
 
     return [(folder, count(folder)) for folder in FOLDERS]
 
 
-def _count_states(threads: QuerySet[Thread], *, is_personal: bool) -> Counter[str]:
-    states = {state for each in FOLDERS if each.is_counted and each.is_personal == is_personal for state in each.states}
-    return Counter(dict(threads.filter(state__in=states).values_list("state").annotate(count=Count("*"))))
+def _count_waiting(threads: QuerySet[Thread]) -> Counter[str]:
+    return Counter(dict(threads.filter(state__in=WAITING).values_list("state").annotate(count=Count("*"))))

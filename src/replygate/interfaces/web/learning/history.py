@@ -17,7 +17,7 @@ from replygate.apps.learning.models import Study
 from replygate.apps.learning.past_threads import access_past_reply, approve_past_reply, dismiss_past_reply, past_replies
 from replygate.apps.learning.proposing import ProposedProtocol, approve_protocol, dismiss_proposal, proposed_protocols
 from replygate.apps.rules.sections import stored_form
-from replygate.interfaces.web.access import PageRequest, page
+from replygate.interfaces.web.access import PageRequest, page, typed_id
 from replygate.interfaces.web.settings import fields
 from replygate.interfaces.web.settings.editing import ActorForm, Values, posted
 from replygate.interfaces.web.settings.protocols import ProtocolForm
@@ -143,4 +143,4 @@ def _proposal_form(
 
 
 def _exchange_ids(text: str) -> list[int]:
-    return [int(each) for each in text.split(",") if each.isdecimal() and len(each) < 19]
+    return [typed_id(each) for each in text.split(",") if each]

@@ -1,8 +1,7 @@
-"""Protocols, and the bases that hold knowledge."""
+"""Protocols."""
 
 from collections.abc import Iterable
 
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.text import slugify
@@ -11,15 +10,15 @@ from replygate.apps.accounts.actors import Actor, NotFoundError
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.models import Reply
 from replygate.apps.inbox.access import visible_mailboxes
-from replygate.apps.knowledge.models import DEFAULT_BASE, Article, Protocol, ProtocolVersion
-from replygate.apps.knowledge.sections import BASES, PROTOCOLS, VARIABLES, BaseSpec, ProtocolSpec, endpoint_specs
+from replygate.apps.knowledge.models import ProtocolVersion
+from replygate.apps.knowledge.sections import PROTOCOLS, VARIABLES, ProtocolSpec, endpoint_specs
 from replygate.apps.rules.llm import llm_setting
 from replygate.apps.rules.sections import CATEGORIES
 from replygate.core.reading.language import detect_language
 from replygate.core.writing.fixed import letter_variables
 from replygate.core.writing.letter import Letterhead
 from replygate.core.writing.sameness import answer_alone
-from replygate.interfaces.web.access import PageRequest, page
+from replygate.interfaces.web.access import PageRequest, page, typed_id
 from replygate.interfaces.web.settings import fields
 from replygate.interfaces.web.settings.articles import base_choices, told_older_versions
 from replygate.interfaces.web.settings.editing import SpecForm, Values, edit
@@ -123,7 +122,7 @@ def _braced(names: Iterable[str]) -> list[str]:
 
 def _from_reply(actor: Actor, reply_id: str) -> Values:
     replies = Reply.objects.filter(mailbox__in=visible_mailboxes(actor), thread__is_off=False)
-    reply = replies.filter(pk=int(reply_id)).first() if reply_id.isdecimal() and len(reply_id) < 19 else None
+    reply = replies.filter(pk=typed_id(reply_id, "reply")).first()
     if reply is None:
         raise NotFoundError("reply")
     subject, answer = reply.thread.subject, answer_alone(reply.body)
@@ -134,40 +133,3 @@ def _from_reply(actor: Actor, reply_id: str) -> Values:
         "examples": [answer_alone(reply.parent.text)[:EXAMPLE_CHARACTERS]],
         "replies": {detect_language(answer): answer},
     }
-
-
-class BaseForm(SpecForm[BaseSpec]):
-    section, noun = BASES, "base"
-
-    name = fields.line("Name", example="wholesale", required=True)
-    description = fields.line("Description", example="Prices and terms for resellers")
-
-    def adjust(self, values: Values) -> None:
-        if values["name"] == DEFAULT_BASE:
-            self.add_error("name", "That base is built in. Choose another name.")
-
-
-@page(Permission.KNOWLEDGE)
-def bases(request: PageRequest) -> HttpResponse:
-    organization = request.actor.organization
-    articles, stored_protocols = (
-        dict(model.objects.filter(organization=organization).values_list("base__name").annotate(Count("pk")))
-        for model in (Article, Protocol)
-    )
-    mailboxes = [mailbox.spec for mailbox in visible_mailboxes(request.actor).filter(is_connected=True)]
-    rows = [
-        {
-            "base": base,
-            "is_default": base.name == DEFAULT_BASE,
-            "articles": articles.get(base.name, 0),
-            "protocols": stored_protocols.get(base.name, 0),
-            "mailboxes": [mailbox.address for mailbox in mailboxes if base.name in mailbox.bases],
-        }
-        for base in (BaseSpec(name=DEFAULT_BASE), *BASES.load(organization))
-    ]
-    return render(request, "settings/bases.html", {"rows": rows})
-
-
-@page(Permission.KNOWLEDGE)
-def base(request: PageRequest, key: str | None = None) -> HttpResponse:
-    return edit(request, BaseForm.of(request, key), "settings/base.html", "settings-bases")
