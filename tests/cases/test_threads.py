@@ -43,6 +43,13 @@ def test_thanking_that_colleague_does_not_answer_the_customer(shop):
     assert Thread.objects.get().state in ("open", "ai_drafted")
 
 
+def test_a_forward_holds_the_reply_as_a_draft(shop):
+    shop.deliver(first := letter(sender=ANA))
+    shop.deliver(forward_of(first), ".Sent")
+    shop.run()
+    assert failed(shop.cases()[0]) == {"human_takeover"} and len(shop.drafts()) == 1 and not shop.smtp.messages
+
+
 def test_an_old_thread_that_ends_in_a_forward_belongs_to_who_began_it(shop):
     shop.deliver(forward_of(first := letter(sender=ANA)), ".Sent", minutes_ago(5))
     shop.run()
