@@ -95,3 +95,11 @@ def test_a_pinned_policy_cannot_be_removed(api, shop):
     shop.configure_mailbox(pinned_policy="all")
     assert "still in use" in api("delete", "/settings/policies?key=all").json()["message"]
     assert len(api("get", "/settings/policies").json()) == 1
+
+
+def test_it_stores_text_without_what_no_database_can_hold(api, shop):
+    thread = shop.receive(REFUND)["thread"]
+    category = {"name": "gifts", "description": "Wr\0ap", "examples": ["A\0"]}
+    assert api("put", "/settings/categories", category).status_code == 200
+    assert api("get", "/settings/categories").json() == [{"name": "gifts", "description": "Wrap", "examples": ["A"]}]
+    assert api("post", f"/threads/{thread}/notes", {"text": "Called\0 \ud83d"}).status_code == 204

@@ -27,6 +27,7 @@ HELD = [
     ("governance", facts(message={"text": "I'm ALLERGIC."}), rules(governance={"restricted_topics": ["allergy"]})),
     ("governance", facts(reading={"category": "HR"}), rules(governance={"restricted_topics": ["hr"]})),
     ("governance", facts(), rules(governance={"restricted_topics": ["FAQ"]})),
+    ("governance", facts(message={"text": "Any nuts in it?"}), rules(governance={"restricted_topics": "milk, nuts."})),
     ("coverage", facts(), rules(automated_protocols=set())),
     ("coverage", facts(reply=reply(sources=[DELIVERY, DELIVERY.model_copy(update={"id": "other"})])), rules()),
     ("coverage", facts(), rules(automated_protocols=set(), automation=PROMPT)),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator, model_validator
 
 BLANKS: tuple[object, ...] = (None, "", [], {})
 
@@ -12,6 +12,15 @@ def filled(data: Any) -> Any:
     if isinstance(data, dict):
         return {key: value for key, value in data.items() if value not in BLANKS}
     return [each for each in data if each not in BLANKS] if isinstance(data, list) else data
+
+
+def encodable(value: Any) -> Any:
+    """Without NUL, which PostgreSQL cannot store, and halves of surrogate pairs, which UTF-8 cannot hold."""
+    if isinstance(value, dict):
+        return {encodable(key): encodable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(encodable, value))
+    return value.replace("\0", "").encode(errors="ignore").decode() if type(value) is str else value
 
 
 Filled = BeforeValidator(filled)
@@ -33,3 +42,5 @@ class Spec(BaseModel):
     @classmethod
     def _drop_empty_keys(cls, data: Any) -> Any:
         return filled(data)
+
+    _encodable = field_validator("*")(encodable)

@@ -94,7 +94,7 @@ def _restricted_topics(case: Case) -> list[str]:
     labels = {label.replace("_", " ") for label in (*case.categories, *facts.reading.intents)}
     text = fold(f"{facts.message.subject}\n{facts.message.text}\n{facts.reply.content if facts.reply else ''}")
     topics = case.rules.governance.restricted_topics
-    return [topic for topic in topics if fold(topic).replace("_", " ") in labels or mentions(text, topic)]
+    return [topic for topic in topics if fold(topic).replace("_", " ").rstrip(".") in labels or mentions(text, topic)]
 
 
 @_about_the_reply(without_one=False)

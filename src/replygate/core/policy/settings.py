@@ -89,7 +89,7 @@ class GovernanceSpec(Spec):
     min_confidence: Share | None = Field(None, ge=0.5, le=1.0)
     allowed_channels: Channels = ()  # empty allows all
     restricted_topics: Words = ()
-    proposal_providers: Channels = ("microsoft",)
+    proposal_providers: Channels = Field(("microsoft",), min_length=1)
 
 
 class LoopLimits(Spec):

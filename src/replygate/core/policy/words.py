@@ -21,7 +21,7 @@ def sentences(text: str) -> list[str]:
 
 def mentions(folded_text: str, phrase: str) -> bool:
     """Whether the phrase occurs, also inflected or in a compound: allergy finds allergic and Nussallergie."""
-    phrase = fold(phrase.replace("_", " "))
+    phrase = fold(phrase.replace("_", " ")).strip(".!?\"'") or phrase
     if len(phrase) < 5 and phrase.isascii():
         return re.search(rf"(?<!\w){re.escape(phrase)}(?:s|es|ed|ing)?(?!\w)", folded_text) is not None
     stem = re.sub(r"(?<=\w{5})(?:ies|es|[yes])$", "", phrase)

@@ -6,10 +6,11 @@ from typing import Any, Generic, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from ninja.security import HttpBearer
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from replygate.apps.accounts.actors import Actor
 from replygate.apps.accounts.tokens import actor_for_token
+from replygate.core.values import encodable
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
@@ -26,6 +27,8 @@ class Token(HttpBearer):
 
 class Input(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+    _encodable = field_validator("*")(encodable)
 
 
 class Paging(BaseModel):
