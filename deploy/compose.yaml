@@ -1,4 +1,5 @@
 # POSTGRES_PASSWORD and REPLYGATE_SECRET_KEY come from the environment or from a .env file beside this one.
+# Make each with `openssl rand -hex 24`: the password stands in a URL. Put mailboxes' *_env secrets in that file too.
 name: replygate
 
 x-replygate: &replygate
@@ -7,6 +8,7 @@ x-replygate: &replygate
   stop_grace_period: 40s
   depends_on:
     database: {condition: service_healthy}
+  env_file: [{path: .env, required: false}]
   environment:
     REPLYGATE_DATABASE_URL: postgresql://replygate:${POSTGRES_PASSWORD:?}@database/replygate
     REPLYGATE_SECRET_KEY: ${REPLYGATE_SECRET_KEY:?}
