@@ -61,6 +61,12 @@ class AuditEvent(OrganizationRow):
     actor = models.CharField(max_length=320)
     metadata = models.JSONField(default=dict)
 
+    class Meta:
+        # Every claim of a send asks for the latest changes of settings, which are the events on no thread.
+        indexes = [
+            models.Index(fields=["organization", "at"], condition=models.Q(thread_id=None), name="audit_of_settings")
+        ]
+
 
 class AppEdit(OrganizationRow):
     """A setting that was last changed in the web app or the API, which apply must not undo unasked."""

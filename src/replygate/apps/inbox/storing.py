@@ -151,7 +151,8 @@ def _providers_thread(message: Message) -> Thread | None:
 
 
 def _stored_double(message: Message, thread: Thread | None) -> Message | None:
-    stored = Message.objects.filter(mailbox=message.mailbox, is_inbound=message.is_inbound)
+    # As a list, or Django writes the bare column, for which SQLite uses no index and reads the whole mailbox.
+    stored = Message.objects.filter(mailbox=message.mailbox, is_inbound__in=[message.is_inbound])
     double = stored.filter(digest=message.digest).first()
     if double or message.is_inbound:
         return double
