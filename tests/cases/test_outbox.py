@@ -8,12 +8,13 @@ from django.utils import timezone
 from replygate.adapters.providers.base import AuthorizationError, TemporaryError
 from replygate.adapters.providers.maildir.provider import MaildirProvider
 from replygate.apps.accounts.actors import ForbiddenError, NotFoundError, RefusedError
-from replygate.apps.cases import answering, operating
+from replygate.apps.cases import answering, operating, outbox
 from replygate.apps.cases.answering import Answer
 from replygate.apps.cases.models import Reply, Verdict
 from replygate.apps.cases.starting import unanswered_messages
 from replygate.apps.inbox.models import Thread
 from replygate.apps.jobs.models import Job
+from replygate.apps.jobs.running import free_abandoned_jobs
 from replygate.core.mail.types import OutgoingFile
 from tests.support.letters import ANSWER, DELIVERY, REFUND, SUPPORT, letter
 from tests.support.shop import failed, run_jobs
@@ -64,6 +65,37 @@ def test_an_unknown_send_is_settled_by_its_copy_in_sent(shop):
     shop.deliver(shop.smtp.messages[0], ".Sent")
     shop.run()
     assert shop.cases()[0]["delivery"] == "sent" and len(shop.sent()) == 1
+
+
+def test_a_crash_after_the_server_accepted_leaves_nothing_unknown(shop):
+    with patch.object(outbox, "record_sent", side_effect=SystemExit), pytest.raises(SystemExit):
+        shop.receive()
+    free_abandoned_jobs()
+    shop.run()
+    assert shop.cases()[0]["delivery"] == "sent" and len(shop.smtp.messages) == len(shop.sent()) == 1
+
+
+def test_a_crash_while_signing_in_to_the_server_only_delays_the_reply(shop):
+    with patch("smtplib.SMTP.ehlo", side_effect=SystemExit), pytest.raises(SystemExit):
+        shop.receive()
+    free_abandoned_jobs()
+    shop.run()
+    assert shop.cases()[0]["delivery"] == "sent" and len(shop.smtp.messages) == 1
+
+
+@pytest.mark.parametrize("change", [{"state": "draft"}, {"to": "ben@customer.example"}, {"raw": b"Other words"}])
+def test_a_reply_that_changes_while_the_server_is_greeted_does_not_leave_as_it_was(shop, change):
+    shop.deliver(letter())
+    shop.run("message_stored")
+    sending = MaildirProvider.sending
+
+    def changed_meanwhile(*arguments):
+        Reply.objects.update(**change)
+        return sending(*arguments)
+
+    with patch.object(MaildirProvider, "sending", changed_meanwhile):
+        run_jobs("deliver")
+    assert not shop.smtp.messages
 
 
 def test_a_definite_refusal_is_tried_again(shop):

@@ -40,6 +40,14 @@ class Installation:
         path.write_text(config if isinstance(config, str) else json.dumps(config))
         return self.run("apply", path, *options, check=check)
 
+    def add_organization(self, name):
+        """No command does this: further organizations are made in the web app."""
+        script = (
+            "import sys; from replygate.startup import open_installation; open_installation();"
+            "from replygate.apps.accounts.organizations import ensure_organization; ensure_organization(sys.argv[1])"
+        )
+        subprocess.run([sys.executable, "-c", script, name], env=os.environ | self.environment, check=True)
+
     def stop(self):
         for process in self.processes:
             process.kill()
