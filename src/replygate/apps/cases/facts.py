@@ -184,8 +184,13 @@ def _thread_doubts(situation: Situation) -> tuple[str, ...]:
 
 
 def _is_answered_elsewhere(message: Message) -> bool:
-    copies = Message.objects.filter(organization_id=message.organization_id, fingerprint=message.fingerprint)
-    threads = dict(copies.exclude(pk=message.pk).order_by().values_list("pk", "thread"))
+    # The organization is compared here. Given both conditions, SQLite may pick its index, and read all its mail.
+    alike = Message.objects.filter(fingerprint=message.fingerprint).order_by()
+    threads = {
+        copy: thread
+        for copy, thread, organization in alike.values_list("pk", "thread", "organization")
+        if copy != message.pk and organization == message.organization_id
+    }
     return bool(threads) and (
         Reply.objects.filter(parent__in=threads, claimed_at__isnull=False).exists()
         or Message.objects.filter(
