@@ -21,7 +21,8 @@ WORKERS, MAILBOXES = 3, 6
 WITH_LLM = "llm@shop.example"
 LLM_FAILS = "LLM down"
 FROZEN_SECONDS = 26  # long enough to be presumed dead
-TRACE_SECONDS = 30  # how long after its claim a send may still be under way
+PROGRESS_SECONDS = 30
+TRACE_SECONDS = 10  # how long after its claim a send may still be under way
 # What each kind of mail says, its headers, its share, and whether it is to be answered.
 KINDS = {
     "plain": (QUESTION, {}, 0.75, True),
@@ -37,7 +38,7 @@ class Chaos:
     bench: Rig
     chance: random.Random
     workers: list = field(default_factory=list)
-    struck: list[tuple[float, int | None]] = field(default_factory=list)  # when, and which process; None is all
+    struck: list[tuple[str, float, int | None]] = field(default_factory=list)  # what, when, and whom; None is all
     counts: Counter = field(default_factory=Counter)
     frozen_until: dict[int, float] = field(default_factory=dict)
 
@@ -59,7 +60,7 @@ class Chaos:
     def restart_database(self) -> None:
         self._note("database restarts", None)
         self.bench.postgres.restart()
-        self.struck.append((time.time(), None))
+        self.struck.append(("database restarts", time.time(), None))
 
     def drop_connections(self) -> None:
         self.bench.smtp.drop()
@@ -78,11 +79,13 @@ class Chaos:
                 self.workers[at] = self.bench.start_worker()
                 self.counts["workers that exited by themselves"] += 1
 
-    def explains(self, claimed_at: float, pid: int) -> bool:
-        return any(who in (pid, None) and -1 <= when - claimed_at <= TRACE_SECONDS for when, who in self.struck)
+    def cause_of(self, claimed_at: float, pid: int) -> str | None:
+        """The first fault that struck the claimant while its send was under way."""
+        during = (each for each in self.struck if -1 <= each[1] - claimed_at <= TRACE_SECONDS)
+        return next((fault for fault, _, whom in during if whom in (pid, None)), None)
 
     def _note(self, fault: str, pid: int | None) -> None:
-        self.struck.append((time.time(), pid))
+        self.struck.append((fault, time.time(), pid))
         self.counts[fault] += 1
 
 
@@ -95,10 +98,9 @@ def set_up(bench: Rig, llm: ScriptedLlm, chance: random.Random) -> None:
     plain = [bench.mailbox(f"support{number}@shop.example") for number in range(MAILBOXES - 1)]
     second = shop_config(bench.mailbox(WITH_LLM), automation=NO_LOOP_LIMITS, llm=llm.config())
     bench.installation.apply(shop_config(*plain, automation=NO_LOOP_LIMITS), "--org", "local")
+    bench.installation.add_organization("with an LLM")
+    bench.installation.apply(second, "--org", "with an LLM")
     bench.open_database()
-    from replygate.apps.accounts.organizations import ensure_organization
-
-    bench.installation.apply(second, "--org", ensure_organization("with an LLM").name)
 
 
 def feed(bench: Rig, kinds: list[str], seconds: float, delivered: dict[str, str]) -> None:
@@ -113,6 +115,22 @@ def feed(bench: Rig, kinds: list[str], seconds: float, delivered: dict[str, str]
         time.sleep(max(began + seconds * number / len(kinds) - time.time(), 0))
 
 
+def report_progress(chaos: Chaos, delivered: dict[str, str], done: threading.Event) -> None:
+    from django.db import DatabaseError, connection
+
+    from replygate.apps.cases.models import Case, Reply
+
+    began = time.time()
+    while not done.wait(PROGRESS_SECONDS):
+        with suppress(DatabaseError):
+            decided = Case.objects.exclude(state="pending").count()
+            states = Counter(Reply.objects.values_list("state", flat=True))
+            replies = ", ".join(f"{states[state]} {state}" for state in ("queued", "sending", "sent", "unknown"))
+            so_far = f"{chaos.counts['kills']} kills, {len(delivered)} arrived, {decided} decided; replies {replies}"
+            print(f"{time.time() - began:4.0f} s: {so_far}", flush=True)
+        connection.close()
+
+
 def wait_until_done(chaos: Chaos, messages: int, seconds: float) -> None:
     from django.db import DatabaseError, connection
 
@@ -121,42 +139,51 @@ def wait_until_done(chaos: Chaos, messages: int, seconds: float) -> None:
     deadline = time.time() + seconds
     while time.time() < deadline:
         chaos.tend()
-        with suppress(DatabaseError):
-            connection.close()
+        try:
             busy = Reply.objects.filter(state__in=["queued", "sending"]).exists()
             if Case.objects.exclude(state="pending").count() >= messages and not busy and not chaos.frozen_until:
                 return
+        except DatabaseError:
+            connection.close()
         time.sleep(1)
+
+
+def trace(chaos: Chaos, unknown: dict) -> Counter:
+    """How many unknown sends each kind of fault explains. Those under None have no explanation."""
+    dropped = {each.message["In-Reply-To"] for each in chaos.bench.smtp.dropped}
+    return Counter(
+        "SMTP lines dropped after the final dot"
+        if message_id in dropped
+        else chaos.cause_of(reply.claimed_at.timestamp(), int(reply.claimed_by.partition("-")[0]))
+        for message_id, reply in unknown.items()
+    )
 
 
 def judge(chaos: Chaos, delivered: dict[str, str]) -> dict[str, int]:
     from replygate.apps.cases.models import Case, Reply
 
     received = Counter(reply["In-Reply-To"] for reply in chaos.bench.smtp.messages)
-    dropped = {each.message["In-Reply-To"] for each in chaos.bench.smtp.dropped}
     eligible = {message_id for message_id, kind in delivered.items() if KINDS[kind][3]}
     handled = set(Case.objects.exclude(state="pending").values_list("message__header_id", flat=True))
     unknown = {reply.parent.header_id: reply for reply in Reply.objects.filter(state="unknown")}
-    traced = dropped | {
-        message_id
-        for message_id, reply in unknown.items()
-        if chaos.explains(reply.claimed_at.timestamp(), int(reply.claimed_by.partition("-")[0]))
-    }
+    causes = trace(chaos, unknown)
     missing = eligible - set(received) - set(unknown)
     for case in Case.objects.filter(message__header_id__in=missing)[:10]:
         held_by = [each.reason for each in case.suggestion.decision.failed] if case.suggestion else case.state
         print(f"Not answered: case {case.pk}, {held_by}, {list(case.message.replies.values_list('state', 'error'))}")
     print(f"{len(delivered)} messages, {len(eligible)} eligible, {received.total()} replies received")
     print(f"{len(unknown)} unknown sends, of which {len(unknown.keys() & set(received))} did arrive")
+    for cause, count in causes.most_common():
+        print(f"  {count} traced to {cause or 'nothing'}")
     return {
+        "unknown sends not shown as a delivery problem": sum(
+            reply.thread.state != "delivery_problem" for reply in unknown.values()
+        ),
+        "unknown sends not traced to a fault": causes[None],
         "messages lost": len(delivered.keys() - handled),
         "replies sent twice": sum(count > 1 for count in received.values()),
         "sent against policy": len(received.keys() - eligible),
         "eligible, but neither delivered nor shown as unknown": len(missing),
-        "unknown sends not shown as a delivery problem": sum(
-            reply.thread.state != "delivery_problem" for reply in unknown.values()
-        ),
-        "unknown sends not traced to a fault": len(unknown.keys() - traced),
     }
 
 
@@ -174,6 +201,8 @@ def main() -> None:
         chaos = Chaos(bench, chance, [bench.start_worker() for _ in range(WORKERS)])
         feeder = threading.Thread(target=feed, args=(bench, kinds, options.kills * options.pause, delivered))
         feeder.start()
+        done = threading.Event()
+        threading.Thread(target=report_progress, args=(chaos, delivered, done), daemon=True).start()
         bench.smtp.wait_for(1, timeout=120)
         for number in range(options.kills):
             time.sleep(chance.uniform(0, 2 * options.pause))
@@ -188,6 +217,7 @@ def main() -> None:
                     fault()
         feeder.join()
         wait_until_done(chaos, options.messages, 180 + options.messages / 4)
+        done.set()
         failures = judge(chaos, delivered)
         if any(failures.values()):
             print((bench.installation.home / "workers.log").read_text()[-6000:], file=sys.stderr)

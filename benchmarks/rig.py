@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,6 +39,20 @@ class Rig:
         with (self.installation.home / "workers.log").open("a") as log:
             return self.installation.start(*command, stdout=log, stderr=log, preexec_fn=pinned)
 
+    def hold_servers_to(self, cores: set[int]) -> None:
+        """This process, PostgreSQL and all that they have started, apart from the workers."""
+        parents = {}
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                parents[int(folder.name)] = int(process_facts(int(folder.name))[1])
+        postmaster = int((self.postgres.folder / "data" / "postmaster.pid").read_text().split()[0])
+        servers, workers = [os.getpid(), postmaster], {process.pid for process in self.installation.processes}
+        for server in servers:
+            servers += [pid for pid, parent in parents.items() if parent == server and pid not in workers]
+            with suppress(OSError):
+                for thread in Path(f"/proc/{server}/task").iterdir():
+                    os.sched_setaffinity(int(thread.name), cores)
+
     def open_database(self) -> None:
         """Lets this process use the installation's models. A process can open only one."""
         from replygate.startup import open_installation
@@ -47,6 +63,7 @@ class Rig:
 
 @contextmanager
 def rig(*, on_postgres: bool) -> Iterator[Rig]:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that a run that is cut short stops its servers
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory(prefix="replygate-benchmark-"))
         postgres = stack.enter_context(Postgres(durable=True)) if on_postgres else None
@@ -55,6 +72,11 @@ def rig(*, on_postgres: bool) -> Iterator[Rig]:
         smtp = stack.enter_context(SmtpServer())
         stack.callback(installation.stop)
         yield Rig(installation, dovecot, smtp, postgres)
+
+
+def process_facts(pid: int) -> list[str]:
+    """The fields of /proc/PID/stat, from the state on."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
 def desk_protocols(desk: str) -> list[dict[str, Any]]:
