@@ -35,7 +35,8 @@ def search_threads(threads: QuerySet[Thread], query: str) -> QuerySet[Thread]:
 
 def _words(term: str) -> list[str]:
     """Letters and digits alone, so that nothing typed is read as query syntax."""
-    return "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in term).split()
+    words = "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in term).split()
+    return [word for word in words if any(map(str.isalnum, word))]  # of an accent alone, nothing would be left
 
 
 def _match_sqlite(threads: QuerySet[Thread], terms: list[list[str]], is_unfinished: bool) -> list[int]:
