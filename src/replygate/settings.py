@@ -102,6 +102,7 @@ TEMPLATES = [
         },
     }
 ]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 25 * 1024 * 1024  # an API call carries a reply's files in base64
 STATIC_URL = "/static/"
 STATIC_ROOT = (
     Path(__file__).parent / "interfaces" / "web" / "static"

@@ -103,3 +103,15 @@ def test_it_stores_text_without_what_no_database_can_hold(api, shop):
     assert api("put", "/settings/categories", category).status_code == 200
     assert api("get", "/settings/categories").json() == [{"name": "gifts", "description": "Wrap", "examples": ["A"]}]
     assert api("post", f"/threads/{thread}/notes", {"text": "Called\0 \ud83d"}).status_code == 204
+
+
+@pytest.mark.parametrize(("kilobytes", "status"), [(4_000, 202), (18_500, 422), (20_000, 413)])
+def test_it_takes_files_up_to_the_limit_of_the_reply_box(api, shop, kilobytes, status):
+    thread = api("get", f"/threads/{shop.receive(REFUND)['thread']}").json()
+    file = {"filename": "photo.jpg", "content": base64.b64encode(bytes(kilobytes * 1024)).decode()}
+    answer = api("post", f"/threads/{thread['id']}/reply", {"revision": thread["revision"], "files": [file]})
+    assert answer.status_code == status and (status == 202 or "larger than" in answer.json()["message"])
+
+
+def test_it_names_a_body_that_is_not_json(api):
+    assert api("post", "/try", "{text").json() == {"code": "INVALID", "message": "The body is not valid JSON."}

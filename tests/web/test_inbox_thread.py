@@ -4,10 +4,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from replygate.apps.cases import answering
 from replygate.apps.cases.models import Reply, Verdict
 from replygate.apps.inbox.models import Message, Thread
 from replygate.core.policy.guardrails import GUARDRAILS
-from replygate.interfaces.web.inbox import actions
 from replygate.interfaces.web.inbox.explanation import GUARDRAIL_TITLES
 from tests.support.letters import ANSWER, PAYMENT, REFUND, letter
 from tests.support.web import client_of, values_in
@@ -102,7 +102,7 @@ def test_it_sends_a_persons_own_reply_with_copies_and_files(draft, drafting, smt
 
 
 def test_it_refuses_a_reply_that_cannot_go_and_keeps_the_draft(draft, drafting, smtp, monkeypatch):
-    monkeypatch.setattr(actions, "MOST_FILE_BYTES", 4)
+    monkeypatch.setattr(answering, "MOST_FILE_BYTES", 4)
 
     assert "empty" in draft.press("Approve", body=" ")
     assert "one address" in draft.press("Approve", to="a@x.example, b@x.example")

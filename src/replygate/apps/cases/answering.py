@@ -1,7 +1,7 @@
 """An operator's replies: accepting, editing, rejecting, writing their own, and settling a send that went wrong."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -28,6 +28,7 @@ from replygate.core.mail.parse import attachment_content, parse_mail
 from replygate.core.mail.types import Attachment, OutgoingFile
 
 State = Reply.State
+MOST_FILE_BYTES = 18 * 1024 * 1024  # as base64 this is just under the 25 MB that most servers take
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,10 @@ def send_reply(actor: Actor, thread_id: int, seen_revision: str, answer: Answer)
         raise RefusedError("The reply is empty.")
     if gap := next((each for each in _gaps_in(suggestion) if each in reply.body), None):
         raise RefusedError(f"The reply still holds the gap {gap}. Fill it in, or take it out.")
+    files = [*_kept_files(reply, answer), *answer.files]
+    refuse_large_files(len(each.content) for each in files)
     try:
-        raw = replies.compose_reply(reply, reply.body, files=[*_kept_files(reply, answer), *answer.files])
+        raw = replies.compose_reply(reply, reply.body, files=files)
     except ComposeError as error:
         raise RefusedError(str(error)) from None
     replies.queue(reply, raw, is_automatic=False)
@@ -144,6 +147,11 @@ def settle_send(actor: Actor, thread_id: int, reply_id: int, *, went_out: bool) 
         replies.move(reply, State.DRAFT, is_automatic=False, claimed_at=None)
     audit.record(actor, "reply_settled", thread.pk, reply=reply.pk, went_out=reply.state == State.SENT)
     refresh_state(thread)
+
+
+def refuse_large_files(sizes: Iterable[int]) -> None:
+    if sum(sizes) > MOST_FILE_BYTES:
+        raise RefusedError("The files are larger than 18 MB together. Nothing was sent.")
 
 
 def files_of(draft: Reply) -> tuple[Attachment, ...]:

@@ -1,8 +1,9 @@
 """The REST API."""
 
+from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
-from ninja.errors import AuthenticationError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from replygate.apps.accounts.actors import RefusedError
 from replygate.interfaces.api import cases, settings, threads
@@ -35,3 +36,13 @@ def unknown_token(request: HttpRequest, error: AuthenticationError) -> HttpRespo
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = (f"{'.'.join(map(str, each['loc'][2:] or each['loc']))}: {each['msg']}" for each in error.errors)
     return _refusal(request, 422, "INVALID", "; ".join(faults))
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return _refusal(request, 422, "INVALID", "The body is not valid JSON.")
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return _refusal(request, 413, "TOO_LARGE", "The request is larger than 25 MB.")

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import filesizeformat, pluralize
+from django.template.defaultfilters import pluralize
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
@@ -22,8 +22,6 @@ from replygate.apps.inbox.models import Thread
 from replygate.core.mail.characters import storable
 from replygate.core.mail.types import OutgoingFile
 from replygate.interfaces.web.access import PageRequest, View, ids_in, page, page_before, typed_id
-
-MOST_FILE_BYTES = 18 * 1024 * 1024  # as base64 this is just under the 25 MB that most servers take
 
 
 def thread_action(act: Callable[..., str]) -> View:
@@ -175,8 +173,7 @@ def _require_unchanged(request: PageRequest, thread_id: int) -> None:
 
 def _answer(request: PageRequest) -> answering.Answer:
     uploads = request.FILES.getlist("files")
-    if sum(upload.size or 0 for upload in uploads) > MOST_FILE_BYTES:
-        raise RefusedError(f"The files are larger than {filesizeformat(MOST_FILE_BYTES)} together. Nothing was sent.")
+    answering.refuse_large_files(upload.size or 0 for upload in uploads)  # before they are read
     to = _addresses(_text(request, "to"))
     if len(to) != 1:
         raise RefusedError("Write one address under To, and any others under Cc.")
