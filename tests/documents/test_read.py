@@ -189,3 +189,9 @@ except DocumentError as error:
     printed = run_under_memory_cap(script, megabytes=150)
     assert name in printed
     assert cause in printed
+
+
+def test_it_refuses_a_page_that_is_nested_too_deep():
+    assert upload("a.html", "<div>" * 240 + "Text")[0].body == "Text"
+    with pytest.raises(DocumentError, match="nested more than 250 levels"):
+        upload("a.html", "<div>" * 1_000_000)

@@ -6,10 +6,11 @@ from contextlib import suppress
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup, Comment, Tag
+from lxml import etree
 from markdownify import MarkdownConverter
 
 from replygate.adapters.documents.text import from_markdown
-from replygate.adapters.documents.types import Document
+from replygate.adapters.documents.types import Document, DocumentError
 from replygate.core.mail.characters import split_invisible, storable
 
 _NEVER_CONTENT = frozenset(
@@ -36,6 +37,8 @@ _FURNITURE_NAMES = frozenset(
         "article-relatives",
     ]
 )
+_DEEPEST = 250
+_MOST_NUMBERED = 500  # for each item, the library counts all those before it
 _CONVERTER = MarkdownConverter(
     heading_style="ATX", bullets="-", escape_underscores=False, escape_asterisks=False, table_infer_header=True
 )
@@ -46,7 +49,29 @@ def read_html(document_id: str, content: bytes) -> Iterator[Document]:
 
 
 def parse_page(content: bytes | str, charset: str | None = None) -> BeautifulSoup:
+    raw = content.encode(errors="replace") if isinstance(content, str) else content
+    parser = etree.HTMLParser(target=_DepthGuard())  # type: ignore[arg-type]
+    # Fed in pieces, because the parser finishes the piece that it has before it lets an exception out.
+    for start in range(0, len(raw), 65_536):
+        parser.feed(raw[start : start + 65_536])
     return BeautifulSoup(content, "lxml", from_encoding=charset)
+
+
+class _DepthGuard:
+    """Building the tree takes time in the square of its depth."""
+
+    depth = 0
+
+    def start(self, *_: object) -> None:
+        self.depth += 1
+        if self.depth > _DEEPEST:
+            raise DocumentError(f"has elements nested more than {_DEEPEST} levels deep")
+
+    def end(self, _: str) -> None:
+        self.depth -= 1
+
+    def close(self) -> None:
+        """The parser requires it."""
 
 
 def article_of(page: BeautifulSoup, document_id: str, base_url: str = "") -> Document:
@@ -64,6 +89,11 @@ def markdown_of(content: Tag, base_url: str = "") -> str:
     for text in content.find_all(string=re.compile(r"\|")):
         if text.find_parent(("td", "th")) and not isinstance(text, Comment):  # or it would end its cell
             text.replace_with(text.replace("|", "\\|"))
+    for rows in content.find_all("tbody"):  # for each of these, the library would search the whole table
+        rows.unwrap()
+    for numbered in content.find_all("ol"):
+        if len(numbered.find_all("li", recursive=False)) > _MOST_NUMBERED:
+            numbered.name = "ul"
     for link in content.select("a[href]"):
         link.attrs = {"href": absolute_url(base_url, str(link["href"]))}
     return _visible(_CONVERTER.convert_soup(content))

@@ -155,8 +155,6 @@ class _Crawl:
             return
         except DocumentError as error:
             self._failures.append(str(error))
-        except ValueError:  # such as lxml's, for control characters in the name of a character set
-            self._failures.append(f"{url} is damaged.")
 
     def _read(self, page: _Page) -> Iterator[Document]:
         if sitemap := _SITEMAP.search(page.content[:2_000]):
@@ -174,13 +172,22 @@ class _Crawl:
             with suppress(DocumentError):  # a scanned leaflet among the pages is no failure of the site
                 yield from (replace(one, id=page.url, url=page.url) for one in read_upload(name + suffix, page.content))
         elif "html" in page.media_type:
-            soup = parse_page(page.content, page.charset)
+            soup = _parsed(page)
             for link in _links(soup, page.url) if self._follows_links else ():
                 self._add(link)
             with suppress(EmptyDocumentError, RecursionError):
                 article = article_of(soup, page.url, _base_url(soup, page.url))
                 if not _is_index(article.body):
                     yield replace(article, url=page.url)
+
+
+def _parsed(page: _Page) -> BeautifulSoup:
+    try:
+        return parse_page(page.content, page.charset)
+    except DocumentError as error:
+        raise DocumentError(f"{page.url} {error}.") from error
+    except ValueError as error:  # lxml's, for control characters in the name of a character set
+        raise DocumentError(f"{page.url} is damaged.") from error
 
 
 def _base_url(soup: BeautifulSoup, url: str) -> str:
@@ -197,7 +204,7 @@ def _folder_of(start: _Page) -> str:
     """/help is a folder if it links to anything below itself; otherwise it is one page of the folder above."""
     path = urlsplit(start.url).path
     folder = path.rstrip("/") + "/"
-    links = _links(parse_page(start.content, start.charset), start.url) if "html" in start.media_type else []
+    links = _links(_parsed(start), start.url) if "html" in start.media_type else []
     paths = (urlsplit(web_address(link)).path for link in links)
     if path == folder or any(linked.startswith(folder) and linked != folder for linked in paths):
         return folder
