@@ -14,7 +14,9 @@ class Heads:
     """Those of one folder. The message under a UID never changes, so the server is asked only for new ones."""
 
     def __init__(self) -> None:
-        self._start_over(validity=0)
+        self._known: dict[int, bytes] = {}
+        self._validity, self._first_unread = 0, 1
+        self._read_as: OpenFolder | None = None
 
     def find(self, client: Any, folder: OpenFolder, wanted: Callable[[bytes], bool]) -> dict[str, bytes]:
         """Ids and headers, newest first."""
@@ -28,7 +30,7 @@ class Heads:
     def _catch_up(self, client: Any, folder: OpenFolder) -> None:
         window = min(folder.count, RECENT_SENT) if folder.role == "sent" else folder.count
         if folder.validity != self._validity or len(self._known) > window + RECENT_SENT:
-            self._start_over(folder.validity)
+            self._known, self._validity, self._first_unread, self._read_as = {}, folder.validity, 1, None
         if folder == self._read_as:
             return
         listed = client.search([f"{folder.count - window + 1}:*", "UID", f"{self._first_unread}:*"])
@@ -39,11 +41,6 @@ class Heads:
         withheld = [uid for uid in unread if uid not in self._known]
         self._first_unread = min(withheld, default=max([self._first_unread - 1, *listed]) + 1)
         self._read_as = None if withheld else folder
-
-    def _start_over(self, validity: int) -> None:
-        self._validity, self._first_unread = validity, 1
-        self._known: dict[int, bytes] = {}
-        self._read_as: OpenFolder | None = None
 
 
 def section(answer: dict[bytes, Any]) -> bytes | None:
