@@ -31,12 +31,13 @@ _stopping = threading.Event()
 @DBOS.workflow(name="turn", serialization_type=WorkflowSerializationFormat.PORTABLE)
 def _turn(lane: str, organization_id: int | None) -> None:
     close_old_connections()
-    ends_at = time.monotonic() + TURN_SECONDS
-    try:
-        while time.monotonic() < ends_at and not _stopping.is_set():
-            if not run_first(startable_jobs().filter(lane=lane, organization_id=organization_id)):
-                break
-    finally:
+    ends_at, has_worked = time.monotonic() + TURN_SECONDS, False
+    while time.monotonic() < ends_at and not _stopping.is_set():
+        if not run_first(startable_jobs().filter(lane=lane, organization_id=organization_id)):
+            break
+        has_worked = True
+    # After an empty turn there is no haste. Its job may be locked by a long transaction, and we would only spin.
+    if has_worked:
         work_waiting.set()
 
 
