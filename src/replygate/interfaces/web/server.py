@@ -6,19 +6,21 @@ from typing import Any
 import uvicorn
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from replygate.interfaces.mcp.server import with_mcp
 from replygate.interfaces.worker.worker import Worker
 
 THREADS = 10
 GRACE_SECONDS = 5
+MOST_REQUEST_BYTES = 110 * 1024 * 1024  # Django would write uploads of any size to disk, even a stranger's
 
 
 def asgi_application() -> Any:
     """Django runs as WSGI in threads, which costs less per request. An ASGI app is mounted by wrapping this one."""
     django: Any = get_wsgi_application()
     pages: Any = WSGIMiddleware(django, workers=THREADS)
-    return with_mcp(pages)
+    return RequestBodyLimitMiddleware(with_mcp(pages), MOST_REQUEST_BYTES)
 
 
 def run_server(listener: socket) -> None:
