@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from replygate.core.policy.settings import PolicySpec
+from replygate.core.policy.settings import GovernanceSpec, PolicySpec
 
 HOURS = {"timezone": "America/New_York", "days": ["mon", "tue", "wed"], "from": "09:00", "to": "17:30"}
 
@@ -43,3 +43,8 @@ def test_it_reads_settings_as_people_type_them(field, typed, clean):
 def test_it_says_how_to_mend_what_it_cannot_read(typed, advice):
     with pytest.raises(ValidationError, match=advice):
         PolicySpec(**typed)
+
+
+def test_it_does_not_take_no_proposal_provider_for_the_default_one():
+    with pytest.raises(ValidationError, match="needs a provider"):
+        GovernanceSpec(proposal_providers=[])

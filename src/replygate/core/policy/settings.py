@@ -91,6 +91,13 @@ class GovernanceSpec(Spec):
     restricted_topics: Words = ()
     proposal_providers: Channels = Field(("microsoft",), min_length=1)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_none_from_becoming_the_default(cls, data: object) -> object:
+        if isinstance(data, dict) and data.get("proposal_providers") == []:
+            raise ValueError("proposal_providers needs a provider; to allow no approvals, withhold the send permission")
+        return data
+
 
 class LoopLimits(Spec):
     per_sender_per_day: int = Field(3, ge=0)
