@@ -31,7 +31,7 @@ from replygate.core.writing.llm.offers import offers_for, shortlist
 from replygate.core.writing.llm.questions import Briefing, Conversation, claims_question, reading_question
 from replygate.core.writing.llm.reviewing import Ask, check_claims, judge_prompt
 
-RECORDED = ("development/shop", "development/telecom", "fresh/carshare")
+RECORDED = ("development/shop", "development/telecom", "development/carshare")
 NOW = datetime(2026, 1, 5, 12, tzinfo=UTC)
 
 
