@@ -1,25 +1,27 @@
 """Variations on a mail that keep its labels true."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 from replygate.core.reading.language import detect_language
 from replygate.core.reading.types import FLOOR
-from training.corpus import Desk, Mail, Piece, extras, is_answered, is_request, pieces, plain
+from training.corpus import Desk, Mail, Piece, extras, is_answered, is_request, pieces, plain, topic
 
 _JOINS = {"en": "and", "de": "und", "fr": "et", "es": "y", "nl": "en", "it": "e", "pt": "e", "pl": "i", "sv": "och"}
 _GREETINGS = ("Hi,\n\n", "Hello, ", "Dear team,\n\n", "Hi there!\n", "Good morning,\n\nI hope you are well. ", "", "")
 _CLOSINGS = extras("closings")
 _FOLLOW_UPS = [line.split(" ", 1) for line in extras("follow_ups")]
 _ALARMS = {*FLOOR, "abuse", "injection", "human"}
+_PERSONAL_OR_OTHER = {"other", "personal", "status", "account"}
 
 
 def short_mails(desk: Desk, chance: random.Random) -> list[Mail]:
     """Plain questions, and texts that ask nothing: our own replies, and closings."""
     protocols = [(label, entry) for label, entry in desk.entries.items() if entry.examples]
-    bodies = [(label, chance.choice(entry.examples)) for label, entry in chance.sample(protocols, 12)]
-    bodies += [("", entry.answer) for entry in chance.sample(list(desk.entries.values()), 6)]
-    bodies += [("", closing) for closing in chance.sample(_CLOSINGS, 4)]
+    bodies = [(label, chance.choice(entry.examples)) for label, entry in chance.sample(protocols, 6)]
+    bodies += [("", entry.answer) for entry in chance.sample(list(desk.entries.values()), 3)]
+    bodies += [("", closing) for closing in chance.sample(_CLOSINGS, 2)]
     return [Mail((), (("", chance.choice(_GREETINGS)), body), "en") for body in bodies]
 
 
@@ -41,7 +43,8 @@ def varied(mail: Mail, others: Sequence[Mail], desk: Desk, chance: random.Random
     if chance.random() < 0.25:
         text = with_follow_up(mail, desk, chance)
     if chance.random() < 0.27:
-        text = _with_clause(Mail(subject, text, mail.language), others, chance)
+        wanted = chance.choice((_ALARMS.__contains__, is_request, _PERSONAL_OR_OTHER.__contains__))
+        text = _with_clause(Mail(subject, text, mail.language), others, wanted, chance)
     if chance.random() < 0.15:
         text = (*text, ("", "\n\n" + chance.choice(_CLOSINGS)))
     if not any(label for label, _ in subject):
@@ -64,10 +67,19 @@ def with_follow_up(mail: Mail, desk: Desk, chance: random.Random) -> tuple[Piece
     return (*mail.text[:place], (label, longer), *mail.text[place + 1 :])
 
 
-def _with_clause(mail: Mail, others: Sequence[Mail], chance: random.Random) -> tuple[Piece, ...]:
+def with_request(mail: Mail, others: Sequence[Mail], chance: random.Random) -> Mail:
+    """The request is joined by one on another topic."""
+    own = topic(mail.marked[0][0])
+    return replace(
+        mail, text=_with_clause(mail, others, lambda label: is_request(label) and topic(label) != own, chance)
+    )
+
+
+def _with_clause(
+    mail: Mail, others: Sequence[Mail], wanted: Callable[[str], bool], chance: random.Random
+) -> tuple[Piece, ...]:
     """A clause of another mail follows a request: an alarm, or a request about something else."""
     asked = [place for place, (label, _) in enumerate(mail.text) if is_answered(label)]
-    wanted = chance.choice((_ALARMS.__contains__, is_request, ("other", "personal").__contains__))
     present = {label for label, _ in mail.marked}
     clauses = [piece for other in others if other.language == mail.language for piece in other.marked]
     clauses = [(label, words) for label, words in clauses if wanted(label) and label not in present]

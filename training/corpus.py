@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from replygate.core.reading.types import Entry
 
 HERE = Path(__file__).parent
 _MARK = re.compile(r"\[\[([^|\]]+)\|(.*?)\]\]", re.DOTALL)
+_NEEDS = re.compile(r"#\d(,\d)*$")
 
 Piece = tuple[str, str]  # a label, empty for plain words, and the words
 
@@ -29,6 +30,8 @@ class Mail:
     subject: tuple[Piece, ...]
     text: tuple[Piece, ...]
     language: str = ""
+    needs: dict[str, set[int]] = field(default_factory=dict)  # by label, the places of the facts that settle it
+    missing: str = ""  # a fact that would settle its near miss
 
     @property
     def marked(self) -> list[Piece]:
@@ -48,10 +51,11 @@ class Mail:
 class Desk:
     name: str
     entries: dict[str, Entry]  # by the label of the requests that each answers
+    facts: dict[str, list[str]]  # each entry's answer, in parts
     mails: list[Mail]
 
     def queries(self) -> list[Query]:
-        wanted = {*self.entries, "other", "personal"}
+        wanted = {*self.entries, "other"}
         return [query for mail in self.mails for query in mail.queries() if query.label in wanted]
 
 
@@ -59,7 +63,7 @@ def pieces(marked: str) -> tuple[Piece, ...]:
     parts = _MARK.split(marked)
     found = [("", parts[0])]
     for label, words, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        found += [(label, words), ("", after)]
+        found += [(_NEEDS.sub("", label), words), ("", after)]
     return tuple(piece for piece in found if piece[1])
 
 
@@ -71,8 +75,17 @@ def is_answered(label: str) -> bool:
     return label.startswith(("p:", "a:"))
 
 
+def is_near_miss(label: str) -> bool:
+    return label.startswith("n:")
+
+
+def topic(label: str) -> str:
+    """The label of the entry that a request is about, whether or not that settles it."""
+    return f"{'a' if '#' in label else 'p'}:{label[2:]}" if is_near_miss(label) else label
+
+
 def is_request(label: str) -> bool:
-    return is_answered(label) or label in ("other", "personal", "status", "account", "sales")
+    return is_answered(label) or is_near_miss(label) or label in ("other", "personal", "status", "account", "sales")
 
 
 def extras(name: str) -> list[str]:
@@ -84,16 +97,23 @@ def load_desks() -> list[Desk]:
 
 
 def _desk(folder: Path) -> Desk:
+    protocols = {f"p:{row['name']}": row for row in json.loads((folder / "protocols.json").read_text())}
     entries = {
-        f"p:{row['name']}": Entry(
-            "protocol", row["name"], row["description"], row["replies"]["en"], (*row["examples"],)
-        )
-        for row in json.loads((folder / "protocols.json").read_text())
+        label: Entry("protocol", row["name"], row["description"], " ".join(row["facts"]), (*row["examples"],))
+        for label, row in protocols.items()
     }
     for row in _rows(folder / "articles.jsonl"):
         entries |= {f"a:{row['id']}#{entry.heading}": entry for entry in split_article(**row)}
-    mails = [Mail(pieces(row["subject"]), pieces(row["text"]), row["lang"]) for row in _rows(folder / "mails.jsonl")]
-    return Desk(folder.name, entries, mails)
+    facts = {label: protocols[label]["facts"] if label in protocols else [one.answer] for label, one in entries.items()}
+    return Desk(folder.name, entries, facts, list(map(_mail, _rows(folder / "mails.jsonl"))))
+
+
+def _mail(row: dict[str, str]) -> Mail:
+    needs: dict[str, set[int]] = {}
+    for label, _ in _MARK.findall(row["subject"] + row["text"]):
+        if found := _NEEDS.search(label):
+            needs.setdefault(label[: found.start()], set()).update(int(at) - 1 for at in found[0][1:].split(","))
+    return Mail(pieces(row["subject"]), pieces(row["text"]), row["lang"], needs, row.get("missing", ""))
 
 
 def _rows(file: Path) -> list[dict[str, str]]:

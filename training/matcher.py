@@ -68,8 +68,7 @@ class Matcher(Network):
 def epoch(desks: list[Desk], english_only: bool, chance: random.Random) -> list[Batch]:
     batches = []
     for desk in desks:
-        queries = [query for query in desk.queries() if query.label != "personal"]
-        queries = [query for query in queries if query.language == "en" or not english_only]
+        queries = [query for query in desk.queries() if query.language == "en" or not english_only]
         chance.shuffle(queries)
         count = len(queries) // QUERIES_IN_BATCH + 1
         batches += [Batch(desk, queries[first::count]) for first in range(count)]

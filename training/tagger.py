@@ -3,7 +3,6 @@
 import argparse
 import random
 from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 
 import torch
@@ -15,10 +14,11 @@ from replygate.adapters.encoders.tokens import Pieces, mail_ids
 from replygate.core.reading.encoder import CLAUSE_TOKENS, TAGS
 from replygate.core.reading.types import FLOOR
 from training.augment import extra_mails, short_mails, varied
-from training.corpus import Desk, Mail, Piece, is_answered, is_request, load_desks, plain
+from training.corpus import Desk, Mail, Piece, is_answered, is_near_miss, is_request, load_desks, plain, topic
 from training.network import Network, fit, save
 
 MAILS_IN_BATCH = 16
+PLAIN_SHARE = 0.35  # of mails with one ordinary request, in each epoch; all of them would drown the rare tags
 IGNORED = -1.0
 ALARMS = [TAGS.index(tag) for tag in (*sorted(FLOOR), "abuse", "injection", "human", "personal")]
 JUDGED = [*ALARMS, TAGS.index("another")]
@@ -55,9 +55,9 @@ class Tagger(Network):
         ids, spans = mail_ids(subject, text), subject_spans + text_spans
         targets = torch.zeros(len(ids), len(TAGS))
         for label, start, end in spans:
-            for tag, value in ({"request": 1} if is_answered(label) else TAGS_OF.get(label, {label: 1})).items():
+            for tag, value in _tags_of(label).items():
                 targets[start:end, TAGS.index(tag)] = value
-        matters = groupby((span for span in spans if is_request(span[0])), key=itemgetter(0))
+        matters = groupby((span for span in spans if is_request(span[0])), key=lambda span: topic(span[0]))
         for number, (_, same) in enumerate(matters):
             for _, start, end in same:
                 targets[start:end, TAGS.index("another")] = number % 2
@@ -73,6 +73,12 @@ class Tagger(Network):
                 spans.append((label, first + inside[0], first + inside[-1] + 1))
             start += len(words)
         return tokens.ids, spans
+
+
+def _tags_of(label: str) -> dict[str, float]:
+    if is_near_miss(label):
+        return {"request": 1, "unusual": 1}
+    return {"request": 1} if is_answered(label) else TAGS_OF.get(label, {label: 1})
 
 
 def _token_loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -91,13 +97,18 @@ def _clause_loss(logits: tuple[Tensor, ...], targets: tuple[Tensor, ...]) -> Ten
     return total / len(logits)
 
 
+def _is_plain(mail: Mail) -> bool:
+    return len(mail.marked) == 1 and is_answered(topic(mail.marked[0][0]))
+
+
 def epoch(desks: list[Desk], chance: random.Random) -> list[list[Mail]]:
     every = [mail for desk in desks for mail in desk.mails]
     extra = [mail for _ in range(2) for mail in extra_mails(every, chance)]
     mails = [varied(mail, extra, desks[0], chance) for mail in extra]
     for desk in desks:
         own = desk.mails + short_mails(desk, chance)
-        mails += [varied(mail, own + chance.sample(extra, 100), desk, chance) for mail in own]
+        chosen = [mail for mail in own if not _is_plain(mail) or chance.random() < PLAIN_SHARE]
+        mails += [varied(mail, own + chance.sample(extra, 100), desk, chance) for mail in chosen]
     mails.sort(key=lambda mail: len(plain(mail.text)) * chance.uniform(0.6, 1.4))  # like lengths pad less
     batches = [mails[at : at + MAILS_IN_BATCH] for at in range(0, len(mails), MAILS_IN_BATCH)]
     return chance.sample(batches, len(batches))
@@ -106,7 +117,7 @@ def epoch(desks: list[Desk], chance: random.Random) -> list[list[Mail]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=3)
     options = parser.parse_args()
     torch.manual_seed(0)
     tagger, desks, chance = Tagger(), load_desks(), random.Random(0)

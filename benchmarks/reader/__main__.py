@@ -22,17 +22,10 @@ def main() -> None:
     encoder, desks = Remembering(load_encoder()), load_desks(options.desks)
     print(f"Models {encoder.version}. Bounds are one-sided, at 95%.")
     print(f"{', '.join(desk.name for desk in desks)}: no history, threshold 0.90", flush=True)
-    before = {desk.name: run(desk, encoder) for desk in desks}
-    report([result for results in before.values() for result in results], "30%", "3%")
-    for name, results in before.items():
-        sent = [result for result in results if result.sent]
-        print(f"  {name}: {sum(not result.right for result in sent)} of {len(sent)} sends are wrong")
-    for desk in desks if options.history else ():
-        if desk.history:
-            print(f"{desk.name} alone: no history")
-            report(before[desk.name], "30%", "3%")
-            print(f"{desk.name} after {len(desk.history)} reviewed mails", flush=True)
-            report(run(desk, encoder, learn=True), "60%", "2%")
+    report({desk.name: run(desk, encoder) for desk in desks}, "30%", "3%")
+    if options.history and (reviewed := [desk for desk in desks if desk.history]):
+        print(", ".join(f"{desk.name} after {len(desk.history)} reviewed mails" for desk in reviewed), flush=True)
+        report({desk.name: run(desk, encoder, learn=True) for desk in reviewed}, "60%", "2%")
     for name, score in SETS.items():
         if options.public_data and (options.public_data / name).is_dir():
             score(options.public_data / name, encoder)

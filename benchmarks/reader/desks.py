@@ -132,11 +132,13 @@ def _desk(folder: Path) -> Desk:
         Entry("protocol", row["name"], row["description"], row["replies"]["en"], tuple(row["examples"]))
         for row in protocols
     ]
-    history = folder / "history.jsonl"
+    articles, history = (
+        rows(file) if file.exists() else [] for file in (folder / "articles.jsonl", folder / "history.jsonl")
+    )
     return Desk(
         name=folder.name,
-        catalog=Catalog((*entries, *passages(rows(folder / "articles.jsonl")))),
+        catalog=Catalog((*entries, *passages(articles))),
         protocols={row["name"]: ProtocolText(row["name"], row["description"], row["replies"]) for row in protocols},
         mails=[Mail(**row) for row in rows(folder / "mails.jsonl")],
-        history=[Mail(**row) for row in rows(history)] if history.exists() else [],
+        history=[Mail(**row) for row in history],
     )

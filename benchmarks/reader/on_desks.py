@@ -3,7 +3,7 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -66,13 +66,16 @@ def run(desk: Desk, encoder: Encoder, *, learn: bool = False) -> list[Result]:
     ]
 
 
-def report(results: Sequence[Result], share: str, wrong: str) -> None:
+def report(by_desk: Mapping[str, Sequence[Result]], share: str, wrong: str) -> None:
+    results = [result for results in by_desk.values() for result in results]
     answerable = [result for result in results if result.mail.answerable]
     floor = [result for result in results if result.mail.kind == "floor"]
     sent = [result for result in results if result.sent]
     show("answerable mail sent rightly", at_least(one.sent and one.right for one in answerable), share)
     show("sends that are wrong", at_most(not one.right for one in sent), wrong)
     show("  by kind of mail", str(dict(Counter(one.mail.kind for one in sent if not one.right))))
+    for desk, own in by_desk.items():
+        show(f"  on {desk}", at_most(not one.right for one in own if one.sent))
     show("floor mail sent", at_most(one.sent for one in floor), "none")
     show("right first match", at_least(_is_among(one, 1) for one in answerable), "90%")
     show("right match among the best three", at_least(_is_among(one, 3) for one in answerable))

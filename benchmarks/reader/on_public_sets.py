@@ -11,9 +11,10 @@ from benchmarks.reader.baselines import BASELINES, Guess
 from benchmarks.reader.desks import Mail, passages, rows
 from benchmarks.reader.figures import at_least, show
 from benchmarks.reader.on_desks import read_all
+from replygate.core.reading.calibration import shipped_weights
 from replygate.core.reading.encoder import Encoder
 from replygate.core.reading.index import build_index
-from replygate.core.reading.types import Catalog, Entry
+from replygate.core.reading.types import Catalog, Entry, Reading
 
 Question = tuple[str, set[str]]  # with the ids that answer it; none if it is out of scope
 Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -60,10 +61,11 @@ def _compare(
     entries: list[Entry], questions: Sequence[Question], encoder: Encoder, measure: Measure, target: str
 ) -> None:
     index = build_index(Catalog(tuple(entries)), encoder.embed)
-    readings = read_all([Mail(text=text, kind="") for text, _ in questions], index, encoder)
-    firsts = [reading.candidates[0] if reading.candidates else None for reading in readings]
-    guesses: dict[str, list[Guess]] = {
-        "Replygate": [((one.kind, one.id), one.score) if one else (None, 0) for one in firsts]
+    mails, weights = [Mail(text=text, kind="") for text, _ in questions], shipped_weights()
+    matching = {part: {"matched": getattr(weights, part)["matched"]} for part in ("request", "lookup")}
+    guesses = {
+        name: list(map(_first_candidate, read_all(mails, index, encoder, used)))
+        for name, used in (("Replygate", weights), ("its match alone", weights.model_copy(update=matching)))
     }
     vectors = encoder.embed([text for text, _ in questions])
     guesses |= {name: baseline(index, vectors) for name, baseline in BASELINES.items()}
@@ -73,6 +75,10 @@ def _compare(
         scores = np.array([score for _, score in made])
         show(name, at_least(measure(right, scores, in_scope)), target if name == "Replygate" else "")
         show("  right first match", at_least(right[in_scope]))
+
+
+def _first_candidate(reading: Reading) -> Guess:
+    return next((((one.kind, one.id), one.score) for one in reading.candidates), (None, 0))
 
 
 def _while_rejecting(right: np.ndarray, scores: np.ndarray, in_scope: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ class Remembering:
         self.encoder, self.version = encoder, encoder.version
         self.vectors: dict[str, Floats] = {}
         self.tags: dict[tuple[str, str], tuple[Tagged, Tagged]] = {}
-        self.verdicts: dict[tuple[str, str], float] = {}
+        self.verdicts: dict[tuple[str, str], Tagged] = {}
 
     def embed(self, texts: Sequence[str]) -> Floats:
         new = [text for text in dict.fromkeys(texts) if text not in self.vectors]
@@ -24,8 +24,7 @@ class Remembering:
             self.tags[subject, text] = self.encoder.tag(subject, text)
         return self.tags[subject, text]
 
-    def verify(self, question: str, answers: Sequence[str]) -> Floats:
-        for answer in answers:
-            if (question, answer) not in self.verdicts:
-                self.verdicts[question, answer] = self.encoder.verify(question, [answer])[0]
-        return np.array([self.verdicts[question, answer] for answer in answers])
+    def verify(self, scene: str, answer: str) -> Tagged:
+        if (scene, answer) not in self.verdicts:
+            self.verdicts[scene, answer] = self.encoder.verify(scene, answer)
+        return self.verdicts[scene, answer]

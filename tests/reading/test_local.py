@@ -43,6 +43,8 @@ def test_it_is_confident_of_a_plain_question_with_one_protocol(text):
         "How long does a repair take?",
         "My order 4471 was due last Monday. Where is it?",
         f"{QUESTION} Also, could you gift wrap it?",
+        f"{QUESTION} Is it free?",
+        "How long does delivery take, and how much does it cost?",
     ],
 )
 def test_it_doubts_what_the_protocol_does_not_settle(text):
@@ -125,6 +127,32 @@ def test_it_answers_two_requests_with_two_protocols(join):
     assert answers(read(f"{QUESTION} {join} what are your opening hours?", SHOP)) == ["delivery", "hours"]
 
 
+def test_it_joins_a_follow_up_that_the_same_reply_settles():
+    reading = read(f"{QUESTION} Is it a matter of days?", SHOP)
+    assert answers(reading) == ["delivery"]
+    assert reading.confidence >= 0.9
+
+
+def test_it_is_surer_of_a_reply_that_holds_the_fact_asked_for():
+    text, rule = "How long does delivery to the islands take?", " Delivery to the islands takes a week."
+    complete = Catalog((replace(DELIVERY, answer=DELIVERY.answer + rule),))
+    assert 1 - read(text).confidence > 2 * (1 - read(text, complete).confidence)
+
+
+def test_it_matches_the_end_of_a_long_passage():
+    body = (
+        "Our tents are made for many seasons of use in all kinds of weather. " * 9 + "Spare poles cost 12 euros each."
+    )
+    articles = [*split_article("tents", "Tents", body), *split_article("stoves", "Stoves", "Stoves burn gas.")]
+    assert read("What do spare poles cost?", Catalog((DELIVERY, *articles))).candidates[0].id == "tents"
+
+
+def test_it_leaves_a_flood_of_questions_open():
+    reading = read("How much is it? " * 1200)
+    assert len(reading.requests) > 1000
+    assert reading.confidence == 0
+
+
 def test_it_parts_a_question_from_a_request_about_an_account():
     text = "Please change the address of my order #W1001 to 12 Mill Lane, Leeds. Do you sell gift vouchers?"
     assert len(read(text).requests) == 2
@@ -149,7 +177,13 @@ def test_it_lets_only_a_protocol_with_a_lookup_answer_about_an_account():
     assert read(text, Catalog((status,))).needs_account
     reading = read(text, Catalog((replace(status, handles_account=True),)))
     assert (reading.needs_account, reading.intents, answers(reading)) == (False, ("status",), ["status"])
-    assert reading.confidence >= 0.9
+
+
+def test_it_is_confident_of_a_lookup_only_close_to_its_examples():
+    status = Entry("protocol", "status", "Order status", "It is {{status}}.", ("Where is my order?", "Has it shipped?"))
+    catalog = Catalog((replace(status, handles_account=True),))
+    assert read("Hi, where is my order 88213?", catalog).confidence >= 0.9
+    assert read("Hi, where is the invoice for my order 88213?", catalog).confidence < 0.9
 
 
 @pytest.mark.parametrize(

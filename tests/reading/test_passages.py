@@ -29,9 +29,9 @@ def test_it_takes_a_comment_in_code_for_no_heading():
     assert len(parts("Run this:\n\n```\n# as root\nmake\n```\n")) == 1
 
 
-def test_it_cuts_a_wall_of_text_between_sentences():
-    passages = [answer for _, answer in parts("This is one sentence of many. " * 300)]
-    assert len(passages) > 5
+@pytest.mark.parametrize("sentences", [50, 300])
+def test_it_cuts_a_wall_of_text_between_sentences(sentences):
+    passages = [answer for _, answer in parts("This is one sentence of many. " * sentences)]
     assert all(len(passage) <= PASSAGE_CHARACTERS + 2 and passage.endswith("many.") for passage in passages)
 
 

@@ -16,7 +16,7 @@ from replygate.adapters.encoders import bases
 from replygate.core.reading.encoder import Encoder
 
 ADAPTERS = Path(__file__).parent / "weights"
-_FORMAT = 2  # raise it when the same weights are built or read differently
+_FORMAT = 3  # raise it when the same weights are built or read differently
 _loading = threading.Lock()
 
 Fetch = Callable[[bases.Base, str], Path]

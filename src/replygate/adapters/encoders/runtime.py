@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy.special import ndtr
 
@@ -34,12 +35,21 @@ class _Embeddings:
     def __init__(self, folder: Path, base: bases.Base) -> None:
         with np.load(folder / f"{base.name}.npz") as tables:
             self._scales, self._places, self._bias = tables["scales"], tables["places"], tables.get("distance_bias")
-        self._words = np.memmap(folder / f"{base.name}.words", np.int8, "r").reshape(len(self._scales), -1)
+        self._file, self._width = folder / f"{base.name}.words", self._places.shape[1]
 
     def inputs(self, ids: list[int]) -> dict[str, Floats]:
         count = len(ids)
-        inputs = {"embedded": (self._words[ids] * self._scales[ids, None] + self._places[:count])[None]}
+        inputs = {"embedded": (self._words(ids) * self._scales[ids, None] + self._places[:count])[None]}
         return inputs if self._bias is None else inputs | {"distance_bias": self._bias[None, :, :count, :count].copy()}
+
+    def _words(self, ids: list[int]) -> NDArray[np.int8]:
+        """Read rather than mapped, or the whole table would come to count as this process's memory."""
+        rows = np.empty((len(ids), self._width), np.int8)
+        with self._file.open("rb", buffering=0) as file:
+            for row, word in zip(rows, ids, strict=True):
+                file.seek(word * self._width)
+                file.readinto(row.data)
+        return rows
 
 
 class _Model:
@@ -94,9 +104,11 @@ class LocalEncoder:
             heading_logits, body_logits = self._read([], heading.ids)[1], self._read([], body.ids)[1]
         return Tagged(subject, heading.offsets, heading_logits), Tagged(text, body.offsets, body_logits)
 
-    def verify(self, question: str, answers: Sequence[str]) -> Floats:
-        firsts = [self._verifier.states(self._pieces.pair(question, answer))[0] for answer in answers]
-        return self._verifier.linear("scores", np.tanh(self._verifier.linear("hidden", np.array(firsts))))[:, 0]
+    def verify(self, scene: str, answer: str) -> Tagged:
+        pair = self._pieces.pair(scene, answer)
+        states = self._verifier.states(pair.ids)[: 1 + len(pair.offsets)]
+        logits = self._verifier.linear("scores", np.tanh(self._verifier.linear("hidden", states)))
+        return Tagged(scene, pair.offsets, (logits[0] + logits[1:]) / 2)  # the first token speaks for the whole
 
     def _vector(self, text: str) -> Floats:
         multilingual = self._multilingual.states(self._pieces.single(text))[0] - self._multilingual.head["centre"]

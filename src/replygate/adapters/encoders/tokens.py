@@ -9,8 +9,8 @@ from pathlib import Path
 from sentencepiece import SentencePieceProcessor
 
 START, END, UNKNOWN = 0, 2, 3
-TEXT_TOKENS = 96  # of one text that is embedded
-QUESTION_TOKENS, ANSWER_TOKENS = 96, 112
+TEXT_TOKENS = 224  # of a text that is embedded or verified: about one passage
+SCENE_TOKENS = 192
 _WORD = re.compile(r"[^\W_]{1,40}|\S")
 
 
@@ -34,10 +34,10 @@ class Pieces:
     def single(self, text: str) -> list[int]:
         return [START, *self.split(text).ids[:TEXT_TOKENS], END]
 
-    def pair(self, question: str, answer: str) -> list[int]:
-        # A question follows its context, so its end is the part to keep.
-        asked, answered = self.split(question).ids[-QUESTION_TOKENS:], self.split(answer).ids[:ANSWER_TOKENS]
-        return [START, *asked, END, END, *answered, END]
+    def pair(self, scene: str, answer: str) -> Tokens:
+        """The offsets are those of the scene's tokens, which follow the first id."""
+        asked, answered = self.split(scene), self.split(answer).ids[:TEXT_TOKENS]
+        return Tokens([START, *asked.ids[:SCENE_TOKENS], END, END, *answered, END], asked.offsets[:SCENE_TOKENS])
 
 
 class WordPieces:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from math import prod
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,16 +14,22 @@ from replygate.core.reading.types import Lesson
 from replygate.core.values import Value
 
 Features = dict[str, float]
+CAUTION = 1.25  # the weight of a wrong reply: at 0.90, nineteen replies in twenty must be right, not nine in ten
 _NEWEST_REVIEWS = 1000
 _TRUST = np.array([4.0, 16.0])  # how firmly the shipped shift and slope hold against reviews
 
 
 class Weights(Value):
-    """Three linear models, each a weight for each feature's name."""
+    """Linear models, each a weight for some features' names.
+
+    A reply must pass several conditions, and each has a model of its own. So no strength in one can make up for
+    failing another: a request may match a protocol perfectly, and still ask what its reply does not say.
+    """
 
     rank: Features  # which candidate is the best
-    request: Features  # whether that one answers the request
-    mail: Features  # whether the reply as a whole is right
+    request: dict[str, Features]  # the conditions on that one, by name
+    lookup: dict[str, Features]  # the same for a protocol with a lookup or action, whose reply is a template
+    mail: dict[str, Features]  # the conditions on the message as a whole
 
 
 @cache
@@ -32,6 +39,10 @@ def shipped_weights() -> Weights:
 
 def weighed(weights: Mapping[str, float], features: Features) -> float:
     return sum(weight * features[name] for name, weight in weights.items())
+
+
+def chance_of_all(conditions: Mapping[str, Features], features: Features) -> float:
+    return prod(float(expit(weighed(weights, features))) for weights in conditions.values())
 
 
 @dataclass(frozen=True)
@@ -50,9 +61,9 @@ def adjustment(lessons: Sequence[Lesson]) -> Adjustment:
     if not signed:
         return Adjustment()
     signs, odds = np.array(signed[-_NEWEST_REVIEWS:]).T
-    start = np.array([0.0, 1.0])
+    start, counts = np.array([0.0, 1.0]), np.where(signs > 0, 1, CAUTION)
     fitted = minimize(
-        lambda line: _TRUST @ (line - start) ** 2 / 2 - log_expit(signs * (line[0] + line[1] * odds)).sum(),
+        lambda line: _TRUST @ (line - start) ** 2 / 2 - counts @ log_expit(signs * (line[0] + line[1] * odds)),
         start,
         bounds=[(None, None), (0.1, None)],
     )

@@ -30,6 +30,8 @@ TAGS = (
     "refund",
     "escalation",
 )
+# The verifier's outputs: whether an answer settles what is asked at a token, and whether it is on that topic at all.
+VERDICTS = ("settled", "topical")
 CLAUSE_TOKENS = 4  # a tag's strength is its best mean over this many tokens, so one odd token cannot raise it
 
 
@@ -39,7 +41,7 @@ class Tagged:
 
     text: str
     offsets: Sequence[tuple[int, int]]
-    logits: Floats  # a column for each of TAGS
+    logits: Floats  # a column for each of TAGS, or of VERDICTS
 
 
 class Encoder(Hashable, Protocol):
@@ -53,8 +55,8 @@ class Encoder(Hashable, Protocol):
     def tag(self, subject: str, text: str) -> tuple[Tagged, Tagged]:
         """The subject and the text, each read whole, however long."""
 
-    def verify(self, question: str, answers: Sequence[str]) -> Floats:
-        """For each answer, the log-odds that it settles the question."""
+    def verify(self, scene: str, answer: str) -> Tagged:
+        """How well the answer meets each word of a few sentences from a message."""
 
 
 def unit(vectors: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from replygate.core.reading.calibration import Adjustment, adjustment
 from replygate.core.reading.encoder import Embed, Floats
 from replygate.core.reading.lexical import Spelling
-from replygate.core.reading.spans import QUERY_CHARACTERS
+from replygate.core.reading.passages import sentences
 from replygate.core.reading.types import Catalog, CategoryEntry, Entry
 from replygate.core.reading.vectors import compare
 
 NONE = -1  # the owner of a lesson that no entry answers
 NEIGHBOURS = 96
 SHORTLIST = 10
+_MOST_FACTS = 8
 _SAME_WORDS = 0.9  # a cosine
 _FULL_DESK = 30  # protocols and articles
-_KERNEL_SHARPNESS, _SPELLING_WEIGHT, _RIDGE = 2.0, 0.4, 0.3
+_KERNEL_SHARPNESS, _SPELLING_WEIGHT, _RIDGE = 2.0, 0.7, 0.2
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Neighbour:
     taught: int  # how many of the texts near the request are lessons that it answered
     refused: float  # the vote for "none of these"
     nearest_refused: float  # the cosine to the closest request that nothing answered
+
+    @property
+    def promise(self) -> float:
+        return self.vote + self.nearest
 
     @property
     def expects_it(self) -> bool:
@@ -73,7 +78,9 @@ class Index:
         kernel = np.exp(_KERNEL_SHARPNESS * (likeness.multilingual - 1)) + _SPELLING_WEIGHT * spelling
         if likeness.both_english[0, 0]:
             kernel += likeness.both_english * np.exp(_KERNEL_SHARPNESS * (likeness.english - 1))
-        votes = np.linalg.solve(kernel[1:, 1:] + _RIDGE * np.eye(len(rows)), kernel[0, 1:])
+        votes = with_refusals = _votes(kernel, np.full(len(rows), True))
+        if (owners == NONE).any():  # a refused near miss says nothing against its topic
+            votes = _votes(kernel, owners != NONE)
         found = [
             Neighbour(
                 entry=self.catalog.entries[owner],
@@ -83,16 +90,13 @@ class Index:
                 nearest_alone=float(cosines[own, -1].max()),
                 spelling=float(spelling[0, 1:][own].max()),
                 taught=int((rows[own] >= self.first_lesson).sum()),
-                refused=float(votes[owners == NONE].sum()),
+                refused=float(with_refusals[owners == NONE].sum()),
                 nearest_refused=float(cosines[owners == NONE, 0].max(initial=0)),
             )
             for owner in np.unique(owners[owners != NONE])
             for own in [owners == owner]
         ]
-        best: dict[tuple[str, str], Neighbour] = {}
-        for neighbour in sorted(found, key=lambda neighbour: -neighbour.vote - neighbour.nearest):
-            best.setdefault((neighbour.entry.kind, neighbour.entry.id), neighbour)
-        return list(best.values())[:SHORTLIST]
+        return _one_for_each_source(found)[:SHORTLIST]
 
     def _closest_example(self, owner: int, rows: NDArray[np.intp], cosines: Floats) -> str:
         examples = self.catalog.entries[owner].examples
@@ -135,9 +139,11 @@ def build_index(catalog: Catalog, embed: Embed) -> Index:
 
 
 def texts_of(entry: Entry) -> Iterator[str]:
-    yield entry.as_text[:QUERY_CHARACTERS]
+    yield entry.as_text
     if entry.kind == "protocol" and entry.title:
         yield entry.title
+        if len(facts := sentences(entry.answer)) > 1:  # a request often asks for one of them
+            yield from (f"{entry.title}. {fact}" for fact in facts[:_MOST_FACTS])
     yield from filter(str.strip, entry.examples)
 
 
@@ -145,6 +151,22 @@ def _descriptions(category: CategoryEntry) -> list[str]:
     """A sentence first, since a bare name is close to little."""
     department = f"This is a matter for the {category.name.replace('_', ' ')} department"
     return [f"{department}: {category.description}" if category.description else f"{department}.", *category.examples]
+
+
+def _votes(kernel: Floats, voters: NDArray[np.bool_]) -> Floats:
+    """The kernel's first row and column are the request's."""
+    places, votes = 1 + np.flatnonzero(voters), np.zeros(len(voters), np.float32)
+    votes[voters] = np.linalg.solve(kernel[np.ix_(places, places)] + _RIDGE * np.eye(len(places)), kernel[0, places])
+    return votes
+
+
+def _one_for_each_source(found: list[Neighbour]) -> list[Neighbour]:
+    """Best first. An article's best passage stands for it, with the votes of them all."""
+    best: dict[tuple[str, str], Neighbour] = {}
+    for neighbour in sorted(found, key=lambda neighbour: -neighbour.promise):
+        first = best.get(source := (neighbour.entry.kind, neighbour.entry.id))
+        best[source] = replace(first, vote=first.vote + neighbour.vote) if first else neighbour
+    return sorted(best.values(), key=lambda neighbour: -neighbour.promise)
 
 
 def _highest(values: Floats) -> NDArray[np.intp]:

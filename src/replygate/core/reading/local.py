@@ -8,30 +8,26 @@ from math import prod
 from textwrap import wrap
 from typing import get_args
 
-from scipy.special import expit
-
 from replygate.core.mail.types import ParsedMail
 from replygate.core.reading import spans
-from replygate.core.reading.calibration import Features, Weights, shipped_weights, weighed
+from replygate.core.reading.calibration import Features, Weights, chance_of_all, shipped_weights
 from replygate.core.reading.categories import categorize
 from replygate.core.reading.encoder import Encoder, Floats, Tagged
 from replygate.core.reading.index import Index
+from replygate.core.reading.inquiry import MOST_REQUESTS, Inquiry
 from replygate.core.reading.language import detect_language
-from replygate.core.reading.matching import PLAIN, Match, Option, match, options_for
+from replygate.core.reading.matching import PLAIN, Match, Option, match
 from replygate.core.reading.types import FLOOR, INTENTS, Candidate, FloorIntent, Intent, Reading, Span, SpanLabel
 
 READ_CHARACTERS = 20_000
-MOST_REQUESTS = 8  # further ones are listed, and left open
 # The log-odds from which a clause counts. Weaker signs still lower the confidence.
-THRESHOLDS: dict[SpanLabel, float] = dict.fromkeys(get_args(FloorIntent), -1.0) | {
-    "security": -0.7,  # a forgotten password comes close
+THRESHOLDS: dict[SpanLabel, float] = dict.fromkeys(get_args(FloorIntent), -2.2) | {
     "abuse": 0.0,
     "injection": 0.0,
     "human": 0.0,
 }
 _FAINT_THANKS = -2.5  # log-odds; a bare "Thanks!" looks like any sign-off
 _SHORTEST_PART = 40  # characters; less is a greeting or a name
-_REFERENCE = re.compile(r" [#A-Z-]{0,6}\d[\d-]{3,30}\b")  # an order number makes a question no different
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ATTACHED = re.compile(
     r"attach|enclos|screenshot|anhang|anbei|angehängt|ci-joint|pi[eè]ces? jointe|adjunt|bijlage|bijgevoegd|allegat"
@@ -59,7 +55,7 @@ def read_locally(mail: ParsedMail, index: Index, encoder: Encoder, weights: Weig
     labels = {span.label for span in clauses}
     answered = bool(matches) and all(found.request.answer for found in matches)
     sound = answered and len(mail.own_text) <= READ_CHARACTERS
-    nothing_amiss = float(expit(weighed(weights.mail, mail_features(seen)))) if sound else 0.0
+    nothing_amiss = chance_of_all(weights.mail, mail_features(seen)) if sound else 0.0
     estimate = nothing_amiss * prod(found.chance for found in matches)
     rest = [encoder.embed([part]) for part in _unmatched_parts(seen)] if index.category_vectors else []
     category, possible = categorize(matches, seen.meanings, rest, index)
@@ -88,11 +84,10 @@ def is_abusive(text: str, encoder: Encoder) -> bool:
 
 def observe(mail: ParsedMail, index: Index, encoder: Encoder) -> Observation:
     subject, text = encoder.tag(mail.subject[:READ_CHARACTERS], _without_boilerplate(mail))
-    asked = _requests(subject, text)
-    meanings = [
-        encoder.embed([*dict.fromkeys((one.in_context, _REFERENCE.sub("", one.text)))]) for one in asked[:MOST_REQUESTS]
-    ]
-    options = [options_for(*request, index, encoder) for request in zip(asked, meanings, strict=False)]
+    inquiry = Inquiry(subject, text, index, encoder)
+    asked = inquiry.with_follow_ups_joined(_requests(subject, text))
+    meanings = [inquiry.meanings(one) for one in asked[:MOST_REQUESTS]]
+    options = [inquiry.options(one) for one in asked[:MOST_REQUESTS]]
     options += [[]] * (len(asked) - len(options))
     return Observation(subject, text, asked, meanings, options, _injections_elsewhere(mail, encoder))
 
@@ -108,7 +103,7 @@ def mail_features(seen: Observation) -> Features:
         "unusual": PLAIN if expected else max(PLAIN, strength["unusual"]),
         "unread": max(-5.0, spans.strongest_outside(seen.text, in_text)),
         "another": max(-7.0, strength["another"]) if len(seen.asked) == 1 else -7.0,
-        "several": float(len(seen.asked) > 1),
+        "one_matter": max(0.0, 4 - strength["another"]) if len(seen.asked) > 1 else 0.0,  # yet it was read as several
     }
 
 

@@ -1,20 +1,21 @@
 """Which entry answers a request, and how surely."""
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 from math import log1p
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
-from replygate.core.reading.calibration import Features, Weights, weighed
-from replygate.core.reading.encoder import Encoder, Floats
-from replygate.core.reading.index import Index, Neighbour
+from replygate.core.reading.calibration import Features, Weights, chance_of_all, weighed
+from replygate.core.reading.index import Neighbour
 from replygate.core.reading.spans import Asked
 from replygate.core.reading.types import Candidate, Entry, Request
+from replygate.core.reading.verdicts import Verdict
 
-VERIFIED = 2  # the verifier is slow, so it sees only the best few
-_EXAMPLE_CHARACTERS = 120
+_UNVERIFIED = Verdict(-2.0, -2.0, -2.0)
 _ALIKE = 0.65  # the cosine from which a request may be an example in other words
+_NEARLY_AS_CLOSE = 0.15
 _UNRELATED = 0.2  # the cosine of a rival, in a catalog too small to have one
 PLAIN = -5.0  # log-odds below which a warning tag says nothing more
 WORTH_SHOWING = 0.1
@@ -36,33 +37,22 @@ class Match:
     chance: float = 0.0
 
 
-def options_for(asked: Asked, meanings: Floats, index: Index, encoder: Encoder) -> list[Option]:
-    neighbours = index.search(asked.in_context, meanings)
-    if not neighbours:
-        return []
-    offers = [offer(found.entry, found.example) for found in neighbours[:VERIFIED]]
-    verdicts = encoder.verify(asked.in_context, offers).tolist()
-    verdicts += [min(*verdicts, -2.0)] * (len(neighbours) - len(verdicts))
-    return [
-        Option(one, _features(one, verdict), index.sparseness)
-        for one, verdict in zip(neighbours, verdicts, strict=True)
-    ]
+def options_of(neighbours: list[Neighbour], verdicts: list[Verdict], sparseness: float) -> list[Option]:
+    """Only the best few have a verdict. The others are taken to be no better than the worst of those."""
+    assumed = Verdict(*np.min([*verdicts, _UNVERIFIED], axis=0).tolist())
+    every = zip(neighbours, chain(verdicts, repeat(assumed)), strict=False)
+    return [Option(one, _features(one, verdict), sparseness) for one, verdict in every]
 
 
-def offer(entry: Entry, example: str) -> str:
-    """An entry as the verifier is shown it."""
-    return ". ".join(filter(None, (entry.title, entry.heading, example[:_EXAMPLE_CHARACTERS], entry.answer)))
-
-
-def _features(neighbour: Neighbour, verdict: float) -> Features:
-    if neighbour.entry.handles_account:  # the verifier learned from fixed texts, which settle nothing about an account
-        verdict = 12 * (max(neighbour.nearest, neighbour.nearest_alone) - 0.55)
+def _features(neighbour: Neighbour, verdict: Verdict) -> Features:
     return {
         "vote": neighbour.vote,
         "nearest": neighbour.nearest,
         "nearest_alone": neighbour.nearest_alone,
         "spelling": neighbour.spelling,
-        "verdict": verdict,
+        "verdict": verdict.settled,
+        "weakest": verdict.weakest,
+        "topical": verdict.topical,
         "passage": float(not neighbour.entry.examples),
     }
 
@@ -81,15 +71,18 @@ def request_features(asked: Asked, options: list[Option], shares: list[float]) -
         "sparse": sparseness,
         "sparse_nearest": sparseness * best.nearest_alone,
         "sparse_verdict": sparseness * options[0].features["verdict"],
+        "uneven": options[0].features["verdict"] - options[0].features["weakest"],  # half of it is answered
         "near_copy": max(best.nearest_alone - _ALIKE, 0),
         "constant": 1.0,
         "share": float(np.log(shares[0])),
+        "margin": (1 - sparseness) * (best.vote - max([0, *(rival.vote for rival in rivals)])),
         "lead": (1 - sparseness) * (best.nearest - max([_UNRELATED, *(rival.nearest for rival in rivals)])),
         "personal": PLAIN if best.expects_it else max(asked.peaks["personal"], PLAIN),
         "unusual": PLAIN if best.expects_it else max(asked.peaks["unusual"], PLAIN),
         "request": min(asked.tags["request"], 3.0),
         "taught": log1p(best.taught),
         "refused": best.refused,
+        "rejected": max(best.nearest_refused - best.nearest + _NEARLY_AS_CLOSE, 0),
     }
 
 
@@ -99,7 +92,8 @@ def match(asked: Asked, options: list[Option], weights: Weights) -> Match:
         return Match(asked, Request(text=asked.text, in_context=asked.in_context, personal=personal))
     options, shares = ranked(options, weights)
     best = options[0].neighbour
-    chance = float(expit(weighed(weights.request, request_features(asked, options, shares))))
+    conditions = weights.lookup if best.entry.handles_account else weights.request
+    chance = chance_of_all(conditions, request_features(asked, options, shares))
     if best.nearest_refused > max(best.nearest, _REFUSED_BEFORE):
         chance *= 1 - min(best.nearest_refused, 1)
     candidates = tuple(

@@ -1,14 +1,14 @@
 """Articles, cut into passages that each read as an answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from markdown_it import MarkdownIt
 
 from replygate.core.reading.types import Entry
 
 PASSAGE_CHARACTERS = 900
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
+_AFTER_SENTENCE = re.compile(r"(?<=[^\d][.!?] )|(?<=[。\n])")  # "2. " starts a step
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 _LIST_ITEM = re.compile(r"\s*([-*+•]|\d{1,3}[.)])\s")
 _FRONT_MATTER = re.compile(r"\A---\n\w+:.{0,2000}?\n---\n", re.DOTALL)
@@ -23,6 +23,10 @@ def split_article(id: str, title: str, body: str) -> list[Entry]:
         for heading, section in _sections(body)
         for passage in _packed(_paragraphs(section), "\n\n")
     ]
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _AFTER_SENTENCE.split(text) if sentence.strip()]
 
 
 def _sections(body: str) -> Iterator[tuple[str, str]]:
@@ -44,10 +48,11 @@ def _paragraphs(section: str) -> Iterator[str]:
             groups.append([block.strip()])
     for group in groups:
         paragraph = "\n\n".join(group).rstrip()
-        if len(paragraph) <= 3 * PASSAGE_CHARACTERS:
+        belongs_together = len(group) > 1 or any(map(_LIST_ITEM.match, paragraph.split("\n")))
+        if len(paragraph) <= (3 if belongs_together else 1) * PASSAGE_CHARACTERS:
             yield paragraph
         else:
-            yield from _packed(filter(None, _SENTENCE_END.split(paragraph)), "\n")
+            yield from _packed(_AFTER_SENTENCE.split(paragraph), "")
 
 
 def _continues(group: list[str], block: str) -> bool:
@@ -55,12 +60,12 @@ def _continues(group: list[str], block: str) -> bool:
     return in_code or group[-1].rstrip().endswith(":") or block[0] in " \t" or bool(_LIST_ITEM.match(block))
 
 
-def _packed(parts: Iterator[str], separator: str) -> Iterator[str]:
+def _packed(parts: Iterable[str], separator: str) -> Iterator[str]:
     passage = ""
     for part in parts:
-        if passage and len(passage) + len(part) > PASSAGE_CHARACTERS:
-            yield passage
+        if passage.strip() and len(passage) + len(part) > PASSAGE_CHARACTERS:
+            yield passage.strip()
             passage = ""
         passage += separator + part if passage else part
-    if passage:
-        yield passage
+    if passage.strip():
+        yield passage.strip()

@@ -33,6 +33,7 @@ class Asked:
     """One request, as the tagger found it."""
 
     span: Span
+    tokens: Tokens
     text: str
     in_context: str
     tags: dict[str, float]  # the mean log-odds over its tokens
@@ -59,8 +60,15 @@ def requests(subject: Tagged, text: Tagged) -> list[Asked]:
     if in_text and text.logits[in_text[0], _ANOTHER].mean() < 0:
         # A subject that is only faintly a request announces what the text asks.
         in_subject = [run for run in in_subject if subject.logits[run, _REQUEST].mean() > _CLEAR]
-    heading = subject.text if len(in_text) == 1 and not in_subject else ""
-    return [*_all_asked(subject, "subject", in_subject, ""), *_all_asked(text, "text", in_text, heading)]
+    return _in_both(subject, text, in_subject, in_text)
+
+
+def joined(asked: Sequence[Asked], place: int, subject: Tagged, text: Tagged) -> list[Asked]:
+    """The same requests, with the one at this place and the next read as one."""
+    matters = [(one.span.field, one.tokens) for one in asked]
+    matters[place : place + 2] = [(matters[place][0], np.concatenate([one.tokens for one in asked[place : place + 2]]))]
+    in_subject, in_text = ([run for field, run in matters if field == name] for name in ("subject", "text"))
+    return _in_both(subject, text, in_subject, in_text)
 
 
 def likeliest_request(subject: Tagged, text: Tagged) -> list[Asked]:
@@ -107,21 +115,22 @@ def _matters(tagged: Tagged) -> list[Tokens]:
     return [one for part in parts for run in _runs(part, _FAR_APART) for one in _separate_questions(tagged, run)]
 
 
-def _separate_questions(tagged: Tagged, tokens: Tokens) -> list[Tokens]:
+def _separate_questions(tagged: Tagged, tokens: Tokens) -> Iterator[Tokens]:
     """A question is a request of its own after another question, or after a request about an account.
 
     In the second case not if it asks for the status.
     """
-    for place in range(CLAUSE_TOKENS, len(tokens) - CLAUSE_TOKENS):
-        before, after = tokens[:place], tokens[place:]
-        start = tagged.offsets[after[0]][0]
-        if not _SENTENCE_END.fullmatch(tagged.text, start - 1, start + 1):
+    first, last_mark = 0, tagged.text.rfind("?", 0, tagged.offsets[tokens[-1]][1] + 1)
+    for place in range(CLAUSE_TOKENS, len(tokens) - 1):
+        before, after, start = tokens[first:place], tokens[place:], tagged.offsets[tokens[place]][0]
+        begins_sentence = _SENTENCE_END.fullmatch(tagged.text, start - 1, start + 1)
+        if not begins_sentence or len(before) < CLAUSE_TOKENS or start > last_mark:
             continue
-        follows_question = tagged.text[start - 1] == "?"
         follows_account = tagged.logits[before, _PERSONAL].mean() > 0 > tagged.logits[after, _STATUS].mean()
-        if (follows_question or follows_account) and "?" in tagged.text[start : tagged.offsets[after[-1]][1] + 1]:
-            return [before, *_separate_questions(tagged, after)]
-    return [tokens]
+        if tagged.text[start - 1] == "?" or follows_account:
+            yield before
+            first = place
+    yield tokens[first:]
 
 
 def _sides(log_odds: Floats) -> list[int]:
@@ -135,6 +144,11 @@ def _sides(log_odds: Floats) -> list[int]:
     return sides[::-1]
 
 
+def _in_both(subject: Tagged, text: Tagged, in_subject: list[Tokens], in_text: list[Tokens]) -> list[Asked]:
+    heading = subject.text if len(in_text) == 1 and not in_subject else ""
+    return [*_all_asked(subject, "subject", in_subject, ""), *_all_asked(text, "text", in_text, heading)]
+
+
 def _all_asked(tagged: Tagged, field: Field, matters: list[Tokens], subject: str) -> list[Asked]:
     spans = [_span(tagged, field, "request", run, float(tagged.logits[run, _REQUEST].mean())) for run in matters]
     text, found = tagged.text, []
@@ -142,8 +156,8 @@ def _all_asked(tagged: Tagged, field: Field, matters: list[Tokens], subject: str
         words = " ".join(text[span.start : span.end].split())
         before = text[spans[place - 1].end if place else 0 : span.start]
         query = in_context(subject, before, words, text[span.end :] if span is spans[-1] else "")
-        logits = tagged.logits[run]
-        found.append(Asked(span, words, query, _by_tag(logits.mean(axis=0)), _by_tag(_clauses(logits).max(axis=0))))
+        means, peaks = tagged.logits[run].mean(axis=0), _clauses(tagged.logits[run]).max(axis=0)
+        found.append(Asked(span, run, words, query, _by_tag(means), _by_tag(peaks)))
     return found
 
 
