@@ -10,7 +10,7 @@ from replygate.apps.accounts.models import AuditEvent
 from replygate.apps.cases import operating
 from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.jobs.models import Job
-from replygate.apps.jobs.running import run_job
+from replygate.apps.jobs.running import bury, run_job
 from tests.support.letters import ANSWER, DELIVERY, PAYMENT, QUESTION, REFUND, SEND_POLICY, SUPPORT, letter
 from tests.support.shop import failed, put_in_maildir
 
@@ -218,6 +218,17 @@ def test_a_message_that_keeps_failing_is_parked_and_shown(shop):
             run_job(job.pk)
     [case] = shop.cases()
     assert "waits for a person" in case["error"] and Thread.objects.get().state == "open"
+
+
+@pytest.mark.parametrize(("deaths", "state"), [(4, "decided"), (5, "parked")])
+def test_a_message_is_parked_only_once_many_workers_have_died_with_it(shop, deaths, state):
+    shop.deliver(letter(QUESTION))
+    shop.sync()
+    for _ in range(deaths):
+        Job.objects.filter(name="message_stored").update(running_on="gone")
+        bury(["gone"])
+    shop.run()
+    assert Message.objects.get(is_inbound=True).case.state == state
 
 
 @pytest.mark.parametrize("folder", ["", ".Sent"])

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 THIS_WORKER = f"{os.getpid()}-{uuid.uuid4().hex[:16]}"
 PRESUMED_DEAD_AFTER = timedelta(seconds=20)
-MOST_CRASHES = 3
+MOST_CRASHES = 5  # while workers die often, three in a row befall an innocent job
 MOST_FAILURES = 5
 LONGEST_BACKOFF = 900
 
