@@ -28,6 +28,10 @@ categories:
     examples:
       - How hot should the water be?
       - How long does tea keep?
+  - name: jobs
+    description: Job applications
+    examples:
+      - I would like to work for you.
   - name: gifts
     description: Presents and gift wrapping
     examples:
