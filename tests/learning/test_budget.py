@@ -5,6 +5,7 @@ import pytest
 from replygate.apps.accounts.actors import ForbiddenError, NotFoundError
 from replygate.apps.cases.models import Demotion, Reply, Suggestion
 from replygate.apps.jobs.queue import enqueue
+from replygate.apps.knowledge.models import Example
 from replygate.apps.learning.advisor import advice_as_json
 from replygate.apps.learning.demotions import resume
 from replygate.apps.learning.reviews import TEXT_AT_FAULT, mark_wrong
@@ -26,6 +27,14 @@ def certified(shop, admin):
     add_reviews(shop, ENOUGH)
     assert shop.receive()["delivery"] == "sent"
     return shop
+
+
+@pytest.fixture(autouse=True)
+def earlier_right_replies(shop):
+    """With wrong ones alone to learn from, the confidence would fall below any threshold."""
+    Example.objects.bulk_create(
+        Example(organization=shop.organization, estimate=0.99, was_right=True) for _ in range(5)
+    )
 
 
 def mark(actor, case):

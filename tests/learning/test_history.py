@@ -14,7 +14,7 @@ from replygate.apps.knowledge.vectors import digest_of
 from replygate.apps.learning.forgetting import forget_thread
 from replygate.apps.learning.history import learn_from_sent_mail, learned_from
 from replygate.apps.learning.proposing import approve_protocol, dismiss_proposal, proposed_protocols
-from tests.learning.helpers import WAYS_TO_ASK, WRAPPING, WRAPPING_ANSWER, import_history, past_thread, tried
+from tests.learning.helpers import WAYS_TO_ASK, WRAPPING, WRAPPING_ANSWER, import_history, past_thread, score, tried
 from tests.support.letters import PAYMENT, SUPPORT, letter
 
 REPAIRS = ("Do you repair tents?", "Can you mend a torn tent?", "Is there a tent repair service?")
@@ -61,9 +61,9 @@ def test_it_proposes_a_protocol_for_each_frequent_question(shop, operator, outsi
 
 def test_it_teaches_a_protocol_that_exists_and_makes_no_rival_for_it(shop, operator):
     question = "Does Bluebird work with you?"
-    assert tried(operator, question)["protocols"] != ["payment_methods"]
+    assert score(tried(operator, question), "payment_methods") < 0.5
     import_history(shop, past_thread(question, PAYMENT["replies"]["en"]))
-    assert tried(operator, question)["protocols"] == ["payment_methods"]
+    assert score(tried(operator, question), "payment_methods") > 0.5
     assert not PastReply.objects.exists()
 
 
