@@ -4,6 +4,7 @@ python -m benchmarks.faults [--messages 5000] [--kills 100] [--seed 1]
 """
 
 import argparse
+import json
 import random
 import signal
 import sys
@@ -95,6 +96,7 @@ def set_up(bench: Rig, llm: ScriptedLlm, chance: random.Random) -> None:
         return chance.choice(faults) if LLM_FAILS in call.text else reading(answered(f"protocol:{DELIVERY['name']}"))
 
     llm.script["read"] = read
+    bench.installation.environment["REPLYGATE_LOG_LEVEL"] = "info"
     plain = [bench.mailbox(f"support{number}@shop.example") for number in range(MAILBOXES - 1)]
     second = shop_config(bench.mailbox(WITH_LLM), automation=NO_LOOP_LIMITS, llm=llm.config())
     bench.installation.apply(shop_config(*plain, automation=NO_LOOP_LIMITS), "--org", "local")
@@ -159,6 +161,14 @@ def trace(chaos: Chaos, unknown: dict) -> Counter:
     )
 
 
+def report_takeovers(bench: Rig) -> None:
+    """Shows how near the run came to parking a message."""
+    lines = (bench.installation.home / "workers.log").read_text().splitlines()
+    done = (json.loads(line) for line in lines if line.startswith("{") and '"message_stored"' in line)
+    deaths = Counter(each["crashes"] for each in done if each.get("crashes"))
+    print("Messages taken over: " + ", ".join(f"{count} after {n} deaths" for n, count in sorted(deaths.items())))
+
+
 def judge(chaos: Chaos, delivered: dict[str, str]) -> dict[str, int]:
     from replygate.apps.cases.models import Case, Reply
 
@@ -218,9 +228,11 @@ def main() -> None:
         feeder.join()
         wait_until_done(chaos, options.messages, 180 + options.messages / 4)
         done.set()
+        report_takeovers(bench)
         failures = judge(chaos, delivered)
         if any(failures.values()):
-            print((bench.installation.home / "workers.log").read_text()[-6000:], file=sys.stderr)
+            lines = (bench.installation.home / "workers.log").read_text().splitlines()
+            print("\n".join(line for line in lines if "Job done" not in line)[-6000:], file=sys.stderr)
     print(f"In {time.time() - began:.0f} s: " + ", ".join(f"{count} {name}" for name, count in chaos.counts.items()))
     print("\n".join(f"{count} {name}" for name, count in failures.items()))
     sys.exit(any(failures.values()))

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ from replygate.adapters.providers.base import TemporaryError
 from replygate.apps.inbox import sync
 from replygate.apps.jobs.models import Job
 from replygate.apps.jobs.queue import JobKind, enqueue, job_kinds
-from replygate.apps.jobs.running import THIS_WORKER, free_abandoned_jobs, run_first, startable_jobs
+from replygate.apps.jobs.running import THIS_WORKER, bury, free_abandoned_jobs, run_first, startable_jobs
 
 
 def run_as_a_job(handler):
@@ -33,6 +34,25 @@ def test_a_job_whose_lock_is_taken_holds_up_no_other(db):
     Job.objects.create(name="trial", lock="a", running_on="another")
     _, free = (Job.objects.create(name="trial", lock=lock) for lock in "ab")
     assert list(startable_jobs()) == [free]
+
+
+def test_a_job_that_kills_its_workers_is_parked_without_the_jobs_beside_it(db):
+    done, parked = [], []
+
+    def handle(number):
+        run_first(startable_jobs())  # as another thread would, meanwhile
+        if number == 2:
+            raise SystemExit
+        done.append(number)
+
+    with patch.dict(job_kinds(), {"trial": JobKind(handle, "cases", None, lambda number: parked.append(number))}):
+        for number in range(3):
+            enqueue("trial", None, number=number)
+        while Job.objects.exists():
+            with suppress(SystemExit):
+                run_first(startable_jobs())
+            bury([THIS_WORKER])
+    assert (sorted(done), parked) == ([0, 1], [2])
 
 
 @pytest.mark.parametrize(("second_fails", "syncs"), [(False, 2), (True, 3)])

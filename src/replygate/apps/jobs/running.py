@@ -18,12 +18,13 @@ logger = logging.getLogger(__name__)
 
 THIS_WORKER = f"{os.getpid()}-{uuid.uuid4().hex[:16]}"
 PRESUMED_DEAD_AFTER = timedelta(seconds=20)
+SUSPECT_AFTER_CRASHES = 2
 MOST_CRASHES = 5  # while workers die often, three in a row befall an innocent job
 MOST_FAILURES = 5
 LONGEST_BACKOFF = 900
 
 
-_running: list[int] = []  # the jobs that this process's threads are really at
+_running: list[Job] = []  # the jobs that this process's threads are really at
 _starting = threading.Lock()
 
 
@@ -43,21 +44,29 @@ def run_job(job_id: int) -> None:
 def run_first(jobs: QuerySet[Job]) -> bool:
     """False when there is none, or another worker has just taken its lock."""
     with _starting:
-        job = _start(jobs)
+        job = _start(_without_second_suspect(jobs))
         if job is None:
             return False
-        _running.append(job.pk)
+        _running.append(job)
     try:
         _run(job)
     finally:
-        _running.remove(job.pk)
+        _running.remove(job)
     return True
+
+
+def _without_second_suspect(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    """Jobs that died together would be retried together, until the one that kills its worker had them all parked."""
+    lanes = {job.lane for job in list(_running) if job.crashes >= SUSPECT_AFTER_CRASHES}
+    return jobs.exclude(lane__in=lanes, crashes__gte=SUSPECT_AFTER_CRASHES) if lanes else jobs
 
 
 def free_abandoned_jobs() -> None:
     """A job's end may go unrecorded, for instance when the database restarts under it."""
     with _starting:
-        Job.objects.filter(running_on=THIS_WORKER).exclude(pk__in=list(_running)).update(running_on="")
+        Job.objects.filter(running_on=THIS_WORKER).exclude(pk__in=[job.pk for job in list(_running)]).update(
+            running_on=""
+        )
 
 
 def _run(job: Job) -> None:
@@ -78,7 +87,8 @@ def _run(job: Job) -> None:
         _while_ours(job).delete()
     else:
         _while_ours(job).delete()
-        logger.info("Job done", extra={"fields": {"job": job.name, "ids": job.arguments, "worker": THIS_WORKER}})
+        fields = {"job": job.name, "ids": job.arguments, "worker": THIS_WORKER, "crashes": job.crashes}
+        logger.info("Job done", extra={"fields": fields})
 
 
 def log_failure(what: str, error: BaseException) -> None:
