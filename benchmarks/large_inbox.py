@@ -62,7 +62,7 @@ def add_mail(member: Member, messages: int) -> None:
     mailboxes = list(Mailbox.objects.order_by("pk"))
     ours = {"organization": member.organization, "mailbox": mailboxes[0]}
     last_thread, last_message = (each.objects.aggregate(last=Max("pk"))["last"] or 0 for each in (Thread, Message))
-    with _in_bulk():
+    with in_bulk():
         _insert(Thread(**ours), _threads(last_thread, messages // MESSAGES_IN_A_THREAD, mailboxes, member))
         added = Thread.objects.filter(pk__gt=last_thread).order_by("pk")
         threads = list(added.values_list("pk", "mailbox_id", "customer", "subject", "last_at"))
@@ -76,7 +76,7 @@ def read_threads() -> list[int]:
 
 
 @contextmanager
-def _in_bulk() -> Iterator[None]:
+def in_bulk() -> Iterator[None]:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("SET session_replication_role = replica")  # checks no foreign keys
@@ -94,16 +94,16 @@ def _in_bulk() -> Iterator[None]:
 def _add_traces(ours: dict[str, Any], added: str) -> None:
     organization = {"organization": ours["organization"]}
     inbound, on_thread = f"{added} AND m.is_inbound", {"thread_id": "m.thread_id"}
-    _derive(SeenId(folder="inbox"), added, mailbox_id="m.mailbox_id", provider_id="m.digest")
-    _derive(ThreadKey(is_stored=True), added, **on_thread, digest="substr(m.digest, 1, 32)")
-    _derive(AuditEvent(**organization, event="ai_policy_matched"), added, **on_thread, at="m.arrived_at")
-    _derive(Case(**organization, state="decided"), inbound, **on_thread, message_id="m.id", created_at="m.arrived_at")
+    derive(SeenId(folder="inbox"), added, mailbox_id="m.mailbox_id", provider_id="m.digest")
+    derive(ThreadKey(is_stored=True), added, **on_thread, digest="substr(m.digest, 1, 32)")
+    derive(AuditEvent(**organization, event="ai_policy_matched"), added, **on_thread, at="m.arrived_at")
+    derive(Case(**organization, state="decided"), inbound, **on_thread, message_id="m.id", created_at="m.arrived_at")
     cases = f"cases_case c, {inbound} AND c.message_id = m.id"
     suggestion = Suggestion(**organization, stored_facts={}, stored_decision={}, outcome="send")
-    _derive(suggestion, cases, case_id="c.id", created_at="m.arrived_at")
+    derive(suggestion, cases, case_id="c.id", created_at="m.arrived_at")
     suggestions = f"cases_suggestion s, {cases} AND s.case_id = c.id"
-    _derive(SourceUse(**organization, kind="protocol", key=DELIVERY["name"]), suggestions, suggestion_id="s.id")
-    _derive(
+    derive(SourceUse(**organization, kind="protocol", key=DELIVERY["name"]), suggestions, suggestion_id="s.id")
+    derive(
         Reply(**ours, state="sent", is_automatic=True),
         f"{added} AND NOT m.is_inbound",
         **on_thread,
@@ -173,7 +173,7 @@ def _insert(template: Model, rows: Iterable[dict[str, Any]]) -> None:
             cursor.execute(statement, [value for row in batch for value in (defaults | row).values()])
 
 
-def _derive(template: Model, source: str, **expressions: str) -> None:
+def derive(template: Model, source: str, **expressions: str) -> None:
     """A row for each row of the source. The template gives the columns that have no SQL expression."""
     defaults = {column: value for column, value in _columns(template).items() if column not in expressions}
     selected = ", ".join([*expressions.values(), *["%s"] * len(defaults)])
