@@ -41,6 +41,42 @@ def test_it_splits_an_mbox(tmp_path, newline, start):
 
 
 @pytest.mark.parametrize(
+    "line",
+    [
+        b"From Ana",
+        b"From Ana\nTel: 555 0100",
+        b"From ana@customer.example",
+        b"From ",
+        b"From what you said at 10:30, it left.",
+        b"From about 2027-01-04 on, it failed.",
+        b"From here Mon to Fri, 09:00 suits us.",
+    ],
+)
+def test_it_does_not_split_an_mbox_at_a_line_that_a_person_wrote(tmp_path, line):
+    first = ONE + b"\n" + line + b"\nBye\n"
+    path = write(tmp_path / "a.mbox", SEPARATOR + first + b"\n" + SEPARATOR + TWO)
+    assert [raw for _, raw in read_mail_files(path)] == [first, TWO]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"From - Mon Jan  4 10:02:00 2027",
+        b"From MAILER-DAEMON  Mon Jan 4 10:02 2027",
+        b"From ana@customer.example Mon, 4 Jan 2027 10:02:00 +0100",
+        b"From - Mon Jan 04 2027 10:02:00",
+        b"From ana@customer.example 2027-01-04 10:02:00",
+        b"From ana@customer.example",
+        b"From - ",
+        b"From ",
+    ],
+)
+def test_it_splits_an_mbox_at_each_programs_separator(tmp_path, line):
+    path = write(tmp_path / "a.mbox", line + b"\n" + ONE + line + b"\n" + TWO)
+    assert [raw for _, raw in read_mail_files(path)] == [ONE, TWO]
+
+
+@pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
         ("a.msg", b"\xd0\xcf\x11\xe0", "as .eml"),

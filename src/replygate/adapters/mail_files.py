@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
 from replygate.core.mail import limits
 
-_SEPARATOR = re.compile(rb"From \S+ +(?:\w{3},? .*\d\d:\d\d|\d{4}-\d\d-\d\d)|From (?:- ?|\S+ ?)?\r?\n")
+# RFC 4155's From_ line. Some programs write another date or none, as a person might: then a header must follow.
+_SEPARATOR = re.compile(
+    rb"From \S+ +[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? +\d\d?:\d\d"
+    rb"|From (?:\S+ +(?:\w{3},? (?=.*\d\d:\d\d)|\d{4}-\d\d-\d\d).*|(?:-|MAILER-DAEMON|[^\s@]+@\S+)? ?\r?)\n[\w-]+:"
+)
 _ESCAPED_FROM = re.compile(rb">+From ")
 _HEADER = re.compile(
     rb"^(?:from|to|subject|date|received|message-id|return-path|mime-version|content-type)[ \t]*:", re.I | re.MULTILINE
@@ -84,8 +90,9 @@ def _require_mail(path: Path, opening: bytes) -> None:
 
 def _split_mbox(file: BinaryIO) -> Iterator[bytes]:
     message: bytearray | None = None
-    while line := file.readline(1024 * 1024):
-        if _SEPARATOR.match(line if message is not None else line.removeprefix(_BOM)):
+    lines = iter(partial(file.readline, 1024 * 1024), b"")
+    for line, following in pairwise(chain([next(lines, b"").removeprefix(_BOM)], lines, [b""])):
+        if line.startswith(b"From ") and _SEPARATOR.match(line + following):
             if message:
                 yield _without_last_blank_line(message)
             message = bytearray()
