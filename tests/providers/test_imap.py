@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from imapclient import IMAPClient
 
 from replygate.adapters.providers.base import AuthorizationError, Parent, PermanentError
 from replygate.adapters.providers.imap import listing
@@ -90,6 +91,24 @@ def test_it_does_not_wait_for_mail_that_came_just_before(imap_account, provider)
     imap_account.deliver(question())
     provider.wait(3600)
     assert reader.subjects() == ["Question 1"]
+
+
+@pytest.mark.parametrize("security", ["tls", "none"])
+def test_it_does_not_wait_for_mail_that_came_as_it_began_to_idle(imap_account, monkeypatch, security):
+    idle = IMAPClient.idle
+
+    def deliver_and_idle(client):
+        imap_account.deliver(question())
+        idle(client)
+
+    monkeypatch.setattr(IMAPClient, "idle", deliver_and_idle)
+    with closing(ImapProvider(imap_account.login(security), None)) as provider:
+        reader = Reader(provider)
+        reader.refs()
+        waiting = threading.Thread(target=provider.wait, args=[3600], daemon=True)
+        waiting.start()
+        waiting.join(20)
+        assert not waiting.is_alive() and reader.subjects() == ["Question 1"]
 
 
 def test_it_lists_nothing_twice_when_nothing_is_new(imap_account, provider):

@@ -161,12 +161,10 @@ class ImapProvider:
         seen, self._next_inbox_uid = self._next_inbox_uid, inbox.next_uid if inbox else None
         if seen not in (None, self._next_inbox_uid):
             return
-        if not self._client.has_capability("IDLE"):
+        if self._client.has_capability("IDLE"):
+            self._client.await_notice(min(seconds, LONGEST_IDLE))
+        else:
             time.sleep(seconds)
-            return
-        self._client.idle()
-        self._client.idle_check(min(seconds, LONGEST_IDLE))
-        self._client.idle_done()
 
     def check(self) -> list[CheckStep]:
         imap = run_probes(

@@ -73,6 +73,16 @@ class _Client(IMAPClient):  # type: ignore[misc]
         """imaplib keeps what the server said unasked, and would pass it off as the next command's answer."""
         self._imap.untagged_responses.clear()
 
+    def await_notice(self, seconds: float) -> None:
+        self.idle()
+        if not self.idle_check(0):
+            self.idle_check(seconds)
+        self.idle_done()
+
+    def _poll_socket(self, sock: socket.socket, timeout: float | None = None) -> Any:
+        """A notice that came with the answer to IDLE is in imaplib's buffer, where polling cannot see it."""
+        return timeout == 0 or super()._poll_socket(sock, timeout)
+
 
 class Session:
     def __init__(self, login: ServerLogin, configured: dict[Role, str]) -> None:
