@@ -2,7 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from replygate.core.policy.facts import Source
 from replygate.core.writing.llm.masking import MASK, mask_secrets
+from replygate.core.writing.llm.questions import Conversation, claims_question
+from tests.policy.cases import reply
 
 
 @pytest.mark.parametrize(
@@ -10,6 +13,10 @@ from replygate.core.writing.llm.masking import MASK, mask_secrets
     [
         ("My card is {}, thanks", "4111 1111 1111 1111"),
         ("order 20931 {} 12 27", "5555-5555-5555-4444"),
+        ("I paid with the card {} on Monday", "4111 1111\n1111 1111"),
+        ("> card {}\n> Thanks", "4111 1111 1111 \n> 1111"),
+        ("carte {}", "4111\u202f1111\u202f1111\u202f1111"),
+        ("card\t{}", "4111\t1111\t1111\t1111"),
         ("amex {}.", "378282246310005"),
         ("CVV: {}", "737"),
         ("My PIN is {}.", "4821"),
@@ -43,6 +50,7 @@ def test_it_hides_a_secret_and_nothing_around_it(template, secret):
         "It says that my password is wrong.",
         "Ich habe mein Passwort vergessen.",
         "Order FH-491554, parcel 00340434161094042557, phone +49 170 1234567.",
+        "Orders:\n41111111\n11111111",
         "Customer number 4111 1111 1111 1112",
         "Where is the Kraftfahrzeughaftpflichtversicherungsbescheinigung?",
     ],
@@ -56,3 +64,9 @@ def test_it_leaves_ordinary_text_alone(text):
 def test_it_hides_a_card_number_in_any_text(before, separator, after):
     card = separator.join(["4012", "8888", "8888", "1881"])
     assert card not in mask_secrets(f"{before}\n{card}\n{after}")
+
+
+def test_it_hides_a_secret_in_a_past_threads_subject_from_the_claim_check():
+    thread = Source(kind="thread", id="7", title="Card 4111 1111 1111 1111 declined", text="Please try again.")
+    material = claims_question(Conversation("Declined", "Why?"), reply(sources=[thread])).material
+    assert f"Card {MASK} declined" in material

@@ -6,7 +6,8 @@ from replygate.core.policy.words import fold, word_set
 
 MASK = "[[hidden]]"  # the form of a gap, so a reply that repeats it is held
 
-_DIGIT_GROUPS = re.compile(r"(?<!\d)\d+(?:[ .\u00a0–-]{1,3}\d+)*")
+# A mail client may wrap a line between two of a card number's groups, and then quote it.
+_DIGIT_GROUPS = re.compile(r"(?<!\d)\d+(?:(?:[^\S\n]|[.–-]){1,3}\d+|[ -]?\n[> ]{0,6}\d{4,6}(?!\d))*")
 _KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)"
     r"|(?<![\w-])(?:(?:sk|pk|rk|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|hf|shpat)[-_][\w-]{16,}"

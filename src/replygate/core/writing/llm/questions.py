@@ -113,7 +113,7 @@ def reading_question(briefing: Briefing) -> Question[LlmReading]:
 
 
 def claims_question(conversation: Conversation, reply: ReplyFacts) -> Question[ClaimCheck]:
-    sources = [{"kind": source.kind, "title": source.title, "text": _source_text(source)} for source in reply.sources]
+    sources = [{"kind": source.kind, **_shown(source)} for source in reply.sources]
     return _question("check", {"sources": sources} | _conversation(conversation) | {"reply": reply.content}, ClaimCheck)
 
 
@@ -142,8 +142,7 @@ def _offer(offer: Offer) -> dict[str, Any]:
     return _without_empty(
         {
             "id": offer.label,
-            "title": mask_secrets(offer.source.title),
-            "text": _source_text(offer.source),
+            **_shown(offer.source),
             "fixed_in": sorted(offer.fixed_languages),
             "instructions": offer.instructions,
             "handles_account": offer.arguments is not None,
@@ -152,9 +151,9 @@ def _offer(offer: Offer) -> dict[str, Any]:
     )
 
 
-def _source_text(source: Source) -> str:
+def _shown(source: Source) -> dict[str, str]:
     is_published = source.kind in ("article", "protocol")
-    return source.text if is_published else mask_secrets(source.text)
+    return {"title": mask_secrets(source.title), "text": source.text if is_published else mask_secrets(source.text)}
 
 
 def _excerpt(text: str, length: int) -> str:
