@@ -53,10 +53,30 @@ def test_it_reads_json_rows(name, content):
         ("a.jsonl", '{"id": "a", "body": "B", "internal": true}'),
         ("a.csv", "Question,Answer,Internal\nA?,B,x"),
         ("a.csv", "Question,Answer,Visibility\nA?,B,Staff"),
+        ("a.csv", "Question,Answer,Internal?\nA?,B,yes"),
+        ("a.csv", "Question,Answer,Internal only (Y/N)\nA?,B,Y"),
+        ("a.csv", "Question,Answer,Published\nA?,B,N"),
+        ("a.csv", "Question,Answer,Public\nA?,B,FALSCH"),
+        ("a.jsonl", '{"id": "a", "body": "B", "is_private": true}'),
+        ("a.md", "---\npublished: false # until March\n---\nB"),
+        ("a.md", "---\n# Ask Ben first\n\ninternal: true\n---\nB"),
+        ("a.md", '+++\ntitle = "A"\ndraft = true\n+++\nB'),
     ],
 )
 def test_it_keeps_a_files_own_mark_of_internal(name, content):
     assert upload(name, content)[0].internal
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "Question,Answer,Internal notes,Internal?,Published\nA?,B,Ask Ben,no,yes"),
+        ("a.csv", "Question,Answer,Published\nA?,B,"),
+        ("a.md", "---\ndraft: false # since March\npublished: 2027-01-04\n---\nB"),
+    ],
+)
+def test_it_takes_no_other_field_for_a_mark_of_internal(name, content):
+    assert [(one.body, one.internal) for one in upload(name, content)] == [("B", False)]
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,17 @@ from replygate.core.mail.characters import decode_unlabelled, one_line, storable
 
 # What binary data, or another alphabet read as Windows-1252, looks like.
 _GARBLED = re.compile("\ufffd|[À-ÖØ-öø-ÿ]{5}|[a-z][¹³¿][a-z]")
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(\w[\w-]*:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
-_FIELD = re.compile(r"^([\w-]+):(.*)", re.MULTILINE)
+# YAML between dashes, or TOML between plus signs.
+_FRONT_MATTER = re.compile(
+    r"\s*(?:---|\+\+\+)[ \t]*\n(?:(?:#[^\n]*)?\n)*+(\w[\w-]*(?::| *=).*?)\n(?:---|\.\.\.|\+\+\+)[ \t]*(?:\n|\Z)",
+    re.DOTALL,
+)
+_FIELD = re.compile(r"^([\w-]+)(?::| *=)(.*)", re.MULTILINE)
 _TOP_HEADING = re.compile(r"#[ \t]+([^\n]+)\n?|([^\n]+)\n=+[ \t]*(?:\n|\Z)")
 _COMMENT = re.compile(r"(```.*?(?:```|\Z))|<!--.*?(?:-->|\Z)", re.DOTALL)
-_NO = ("", "no", "n", "false", "0", "none", "nein", "non", "nee", "não", "falsch", "faux", "public", "external")
+_NO = ("no", "n", "false", "0", "nein", "non", "nee", "não", "falsch", "faux")
+_NOT_INTERNAL = (*_NO, "", "none", "public", "external")
+_AROUND_A_NAME = re.compile(r"^is[ _-]?|[ _-]only\b|\([^()]*\)|\?")
 _UNPUBLISHED = ("draft", "unpublished", "archived")
 _HTML = re.compile(r"</(?:p|div|span|b|i|strong|em|a|li|h\d|td)>|<br ?/?>", re.IGNORECASE)
 _VISIBILITY_FIELDS = ("internal", "intern", "private", "draft", "visibility")
@@ -37,9 +43,16 @@ def _decoded(content: bytes) -> str:
 
 def is_internal(fields: dict[str, Any]) -> bool:
     """Anything but a clear no counts, so that a private note is not published over a spelling."""
-    said = {name: str(value).strip().lower() for name, value in fields.items()}
-    is_unpublished = said.get("published") in ("false", "no", "0") or said.get("status") in _UNPUBLISHED
-    return is_unpublished or any(said.get(name, "") not in _NO for name in _VISIBILITY_FIELDS)
+    return any(
+        _marks_internal(_AROUND_A_NAME.sub("", name).strip(), str(value).partition(" #")[0].strip(" \t\n\"'").lower())
+        for name, value in fields.items()
+    )
+
+
+def _marks_internal(name: str, value: str) -> bool:
+    if name in ("published", "public"):
+        return value in _NO
+    return value in _UNPUBLISHED if name == "status" else name in _VISIBILITY_FIELDS and value not in _NOT_INTERNAL
 
 
 def without_markup(text: str) -> str:
