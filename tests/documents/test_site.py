@@ -143,3 +143,17 @@ def test_one_damaged_page_does_not_stop_the_others():
         assert next(found).body == "Text b"
         with pytest.raises(DocumentError, match=r"a\.htm is damaged"):
             next(found)
+
+
+def test_it_tells_pages_apart_by_a_query_that_has_no_value():
+    pages = {f"/help/?{name}": page(name, f"Text of {name}") for name in ("returns", "/sizes")}
+    pages["/help/"] = page("Help", "", ["?returns", "?returns&utm_source=x", "?/sizes"])
+    assert titles(pages, "/help/") == ["/sizes", "returns"]
+
+
+def test_it_does_not_unpack_a_page_that_was_packed_twice():
+    packed = httpx.ByteStream(gzip.compress(gzip.compress(bytes(site.PAGE_BYTES * 2))))
+    answer = httpx.Response(200, headers={"content-encoding": "gzip, gzip"}, stream=packed)
+    with pytest.raises(DocumentError, match="packed in a way"):
+        list(site.crawl("https://help.example", httpx.Client(transport=httpx.MockTransport(lambda _: answer))))
+    assert not answer.is_stream_consumed

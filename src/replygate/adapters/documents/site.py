@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import monotonic
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 from urllib.robotparser import RobotFileParser
 
 import httpx
@@ -59,10 +59,17 @@ def web_address(url: str) -> str:
     with suppress(ValueError):
         parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.hostname:
-            query = urlencode([pair for pair in parse_qsl(parts.query) if not _TRACKING.fullmatch(pair[0])])
+            query = "&".join(filter(None, map(_kept_parameter, parts.query.split("&"))))
             host = parts.netloc.rpartition("@")[2].lower()
             return parts._replace(netloc=host, path=parts.path or "/", query=query, fragment="").geturl()
     return ""
+
+
+def _kept_parameter(written: str) -> str:
+    """One without a value may be all that names the page, as in index.php?/returns."""
+    if not (pairs := parse_qsl(written, keep_blank_values=True)) or _TRACKING.fullmatch(pairs[0][0]):
+        return ""
+    return urlencode(parse_qsl(written)) if "=" in written else quote(written, safe="%/+:,;")
 
 
 def _site_of(url: str) -> str:
@@ -89,6 +96,9 @@ def _read_response(url: str, response: httpx.Response) -> _Page:
     if not response.is_success:
         error = _MissingPageError if response.status_code in (400, 401, 403, 404, 405, 410) else DocumentError
         raise error(f"{url} answered {response.status_code} {response.reason_phrase}.")
+    # httpx unpacks each piece whole, which only one round of gzip keeps within bounds.
+    if re.search(",|br|zstd", response.headers.get("content-encoding", ""), re.IGNORECASE):
+        raise DocumentError(f"{url} is packed in a way that was not asked for.")
     content, deadline = bytearray(), monotonic() + _PAGE_SECONDS
     for chunk in response.iter_bytes():
         content += chunk
