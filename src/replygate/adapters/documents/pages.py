@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup, Comment, Tag
-from lxml import etree
+from bs4.builder._lxml import LXMLTreeBuilder, LXMLTreeBuilderForXML
 from markdownify import MarkdownConverter
 
 from replygate.adapters.documents.text import from_markdown
@@ -49,29 +50,20 @@ def read_html(document_id: str, content: bytes) -> Iterator[Document]:
 
 
 def parse_page(content: bytes | str, charset: str | None = None) -> BeautifulSoup:
-    raw = content.encode(errors="replace") if isinstance(content, str) else content
-    parser = etree.HTMLParser(target=_DepthGuard())  # type: ignore[arg-type]
-    # Fed in pieces, because the parser finishes the piece that it has before it lets an exception out.
-    for start in range(0, len(raw), 65_536):
-        parser.feed(raw[start : start + 65_536])
-    return BeautifulSoup(content, "lxml", from_encoding=charset)
+    return BeautifulSoup(content, builder=_ShallowBuilder(), from_encoding=charset)
 
 
-class _DepthGuard:
+class _ShallowBuilder(LXMLTreeBuilder):
     """Building the tree takes time in the square of its depth."""
 
-    depth = 0
+    CHUNK_SIZE = 65_536
+    # This one feeds in pieces. The parser finishes the piece that it has before it lets an exception out.
+    feed = LXMLTreeBuilderForXML.feed
 
-    def start(self, *_: object) -> None:
-        self.depth += 1
-        if self.depth > _DEEPEST:
+    def start(self, *element: Any) -> None:
+        if self.soup and len(self.soup.tagStack) > _DEEPEST:
             raise DocumentError(f"has elements nested more than {_DEEPEST} levels deep")
-
-    def end(self, _: str) -> None:
-        self.depth -= 1
-
-    def close(self) -> None:
-        """The parser requires it."""
+        super().start(*element)
 
 
 def article_of(page: BeautifulSoup, document_id: str, base_url: str = "") -> Document:
