@@ -5,12 +5,11 @@ import os
 import platform
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 from safetensors.numpy import load_file
 from scipy.special import ndtr
 
@@ -20,6 +19,7 @@ from replygate.core.reading.encoder import Floats, Tagged, unit
 from replygate.core.reading.language import detect_language
 
 WINDOW, OVERLAP = 224, 48  # in tokens; near the longest mails of training
+_KEPT_WORDS = 8192  # of each vocabulary
 _FEW = 16  # more texts than this are an import, which may take several cores
 
 
@@ -36,20 +36,19 @@ class _Embeddings:
         with np.load(folder / f"{base.name}.npz") as tables:
             self._scales, self._places, self._bias = tables["scales"], tables["places"], tables.get("distance_bias")
         self._file, self._width = folder / f"{base.name}.words", self._places.shape[1]
+        self._word = lru_cache(_KEPT_WORDS)(self._read_word)
 
     def inputs(self, ids: list[int]) -> dict[str, Floats]:
         count = len(ids)
-        inputs = {"embedded": (self._words(ids) * self._scales[ids, None] + self._places[:count])[None]}
+        words = np.frombuffer(b"".join(map(self._word, ids)), np.int8).reshape(count, self._width)
+        inputs = {"embedded": (words * self._scales[ids, None] + self._places[:count])[None]}
         return inputs if self._bias is None else inputs | {"distance_bias": self._bias[None, :, :count, :count].copy()}
 
-    def _words(self, ids: list[int]) -> NDArray[np.int8]:
+    def _read_word(self, word: int) -> bytes:
         """Read rather than mapped, or the whole table would come to count as this process's memory."""
-        rows = np.empty((len(ids), self._width), np.int8)
         with self._file.open("rb", buffering=0) as file:
-            for row, word in zip(rows, ids, strict=True):
-                file.seek(word * self._width)
-                file.readinto(row.data)
-        return rows
+            file.seek(word * self._width)
+            return file.read(self._width)
 
 
 class _Model:
@@ -58,9 +57,8 @@ class _Model:
     def __init__(self, path: Path, embeddings: _Embeddings) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # workers are what runs in parallel
-        if _sums_overflow(
-            path.with_name(bases.PROBE)
-        ):  # the cure halves the speed, also of processors that do not need it
+        # The cure halves the speed, also of processors that do not need it.
+        if _sums_overflow(path.with_name(bases.PROBE)):
             options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(path.with_suffix(".onnx"), options, ["CPUExecutionProvider"])
         self._embeddings = embeddings

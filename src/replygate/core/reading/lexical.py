@@ -27,10 +27,11 @@ class Spelling:
     def likeness(self, texts: Sequence[str]) -> Floats:
         """The cosine between each two of the texts."""
         groups = [_groups(text) for text in texts]
-        weights = [self._rarity[row] / (np.linalg.norm(self._rarity[row]) or 1) for row in groups]
-        starts = np.cumsum([0, *map(len, groups)])
-        matrix = csr_array((np.concatenate(weights), np.concatenate(groups), starts), shape=(len(texts), _BUCKETS))
-        cosines: Floats = (matrix @ matrix.T).toarray()
+        starts, columns = np.cumsum([0, *map(len, groups)]), np.concatenate(groups)
+        matrix = csr_array((self._rarity[columns], columns, starts), shape=(len(texts), _BUCKETS))
+        products = (matrix @ matrix.T).toarray()
+        lengths = np.sqrt(products.diagonal()).clip(min=1e-9)
+        cosines: Floats = products / np.outer(lengths, lengths)
         return cosines
 
 
