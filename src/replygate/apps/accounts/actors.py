@@ -1,8 +1,9 @@
 """Who is acting, and what they may do."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
+
+from django.utils.functional import cached_property
 
 from replygate.apps.accounts.models import Member, Organization
 from replygate.apps.accounts.permissions import Permission

@@ -1,10 +1,10 @@
 """The lookups and actions of a case's protocols, from their arguments to the reply that tells of them."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 from django.db import transaction
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from replygate.adapters.providers.base import ProviderError
 from replygate.apps.accounts.sections import lock_organization

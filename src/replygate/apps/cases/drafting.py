@@ -10,17 +10,16 @@ from replygate.apps.knowledge.library import Library, library_for
 from replygate.apps.rules.llm_calls import llm_for
 from replygate.core.policy.facts import Facts, Source
 from replygate.core.policy.matching import match_policies
-from replygate.core.policy.settings import Rules
 from replygate.core.reading.local import read_locally
 from replygate.core.reading.several import covering
 from replygate.core.reading.types import Reading
 
 
-def read_and_write(situation: Situation, rules: Rules) -> Facts:
+def read_and_write(situation: Situation) -> Facts:
     if situation.message.machine:
         return gather_facts(situation, Reading(language=""))
     library = library_for(situation.mailbox.organization, situation.mailbox.spec.bases, situation.mailbox.pk)
-    facts = gather_facts(situation, _read(situation, library))
+    facts, rules = gather_facts(situation, _read(situation, library)), situation.rules
     if facts.thread.off or match_policies(rules, facts.mailbox, facts.reading).mode == "off":
         return facts
     known = _owners_decision(situation)

@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from itertools import takewhile
 
 from django.db.models import Q, QuerySet
+from django.utils.functional import cached_property
 
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.evidence import with_evidence

@@ -27,7 +27,9 @@ def write_locally(situation: Situation, facts: Facts, rules: Rules, library: Lib
     if decision := next((source for source in known if source.kind == "decision"), None):
         reply = write_owners_draft(decision, reply, facts.reading.language, letterhead, policies)
     facts = facts.model_copy(update={"reply": reply and finished(reply, library)})
-    facts, judge = with_evidence(facts, situation.mailbox.organization, rules), partial(judged_locally, rules=rules)
+    if library.calls:  # an action is weighed before the decision, which gathers the evidence anew
+        facts = with_evidence(facts, situation.mailbox.organization, rules)
+    judge = partial(judged_locally, rules=rules)
     return Caller(situation, facts, library).complete(judge(facts), rules, judge)
 
 

@@ -1,9 +1,9 @@
 import random
 import uuid
-from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from replygate.apps.accounts.models import Member, OrganizationRow
 from replygate.apps.inbox.models import Mailbox, Message, Thread

@@ -1,7 +1,8 @@
 """Which policy governs stored mail today. It is found on this machine, also for mail that has no case."""
 
 from collections.abc import Iterable
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from replygate.adapters.encoders.local import load_encoder
 from replygate.apps.cases.facts import mailbox_facts

@@ -42,7 +42,7 @@ def run_case(case_id: int) -> None:
     situation = Situation(case.message, timezone.now(), case)
     _screen_unread_mail(case, situation)
     last_message_id = max(each.pk for each in situation.thread_mail)
-    facts = read_and_write(situation, situation.rules)
+    facts = read_and_write(situation)
     with transaction.atomic():
         case.thread = lock_thread(case.thread_id)
         if pending.filter(run=case.run).update(state=Case.State.DECIDED):

@@ -12,9 +12,9 @@ from replygate.core.policy.settings import AutomationSpec, GovernanceSpec, Polic
 
 def rules_of(organization: Organization) -> Rules:
     protocols = Protocol.objects.filter(organization=organization, spec__active=True, spec__automated=True)
-    automated = dict(protocols.values_list("name", "spec"))
-    acting = [ProtocolSpec.model_validate(spec) for spec in automated.values() if spec.get("actions")]
-    actions = frozenset(each for protocol in acting for each in protocol.automated_actions)
+    automated = dict(protocols.values_list("name", "spec__actions"))
+    acting = protocols.filter(name__in=[name for name, actions in automated.items() if actions])
+    actions = frozenset(each for row in acting for each in ProtocolSpec.model_validate(row.spec).automated_actions)
     return policies_of(organization).model_copy(
         update={"automated_protocols": frozenset(automated), "automated_actions": actions}
     )

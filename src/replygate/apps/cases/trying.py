@@ -11,8 +11,7 @@ from replygate.apps.accounts.actors import Actor, RefusedError
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.describing import decision_json
 from replygate.apps.cases.drafting import read_and_write
-from replygate.apps.cases.facts import Situation
-from replygate.apps.cases.rulebook import rules_of
+from replygate.apps.cases.facts import Situation, refresh_facts
 from replygate.apps.inbox.access import visible_mailboxes
 from replygate.apps.inbox.models import Mailbox, Message
 from replygate.apps.inbox.specs import MailboxSpec
@@ -44,10 +43,10 @@ def try_message(actor: Actor, raw: bytes, mailbox_address: str | None = None, at
     mailbox = _mailbox_for(actor, mail, mailbox_address)
     mailbox.connected_at = mailbox.history_before = now
     message = describe_message(mailbox, mail, Fetched(raw, now), is_inbound=True)
-    rules = rules_of(actor.organization)
     # Whoever posts a message could have written its Authentication-Results.
-    facts = read_and_write(Situation(message, now, is_posted=not actor.runs_the_server), rules)
-    return Trial(message, facts, decide(facts, rules))
+    situation = Situation(message, now, is_posted=not actor.runs_the_server)
+    facts = refresh_facts(read_and_write(situation), situation)
+    return Trial(message, facts, decide(facts, situation.rules))
 
 
 def try_text(

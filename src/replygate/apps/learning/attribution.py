@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from replygate.adapters.encoders.local import load_encoder
 from replygate.apps.knowledge.library import Library

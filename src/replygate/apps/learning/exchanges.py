@@ -1,9 +1,10 @@
 """Reads a paired question and answer. It teaches the matcher a source that exists, or becomes one."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from django.db import transaction
+from django.utils.functional import cached_property
 
 from replygate.adapters.encoders.local import load_encoder
 from replygate.apps.cases.models import Suggestion, Verdict
