@@ -49,6 +49,11 @@ def our_reply(marker="marker1", sender=US, automatic=True, **more):
     return compose(mail)
 
 
+def send(provider, raw, parent, sender=US):
+    with provider.sending(raw, sender, [ANA], parent) as hand_over:
+        return hand_over()
+
+
 class Reader:
     """Follows a mailbox as the sync does."""
 

@@ -9,7 +9,18 @@ import pytest
 from replygate.adapters.providers.base import PermanentError, Ref, TemporaryError, ThrottledError, UnknownOutcomeError
 from replygate.core.mail.parse import parse_mail
 from replygate.core.mail.types import Address, OutgoingFile
-from tests.providers.mailboxes import ANA, US, Imap, Maildir, OverSmtp, Reader, ago, our_reply, persons_reply, question
+from tests.providers.mailboxes import (
+    ANA,
+    Imap,
+    Maildir,
+    OverSmtp,
+    Reader,
+    ago,
+    our_reply,
+    persons_reply,
+    question,
+    send,
+)
 from tests.support.stand_in import Answer, parsed
 
 THREAD = ["<q1@customer.example>"]
@@ -141,7 +152,7 @@ def test_it_leaves_mail_unread_whatever_it_does(mailbox, provider, reader):
     message = mailbox.deliver(question())
     parent = reader.parent()
     provider.put_draft(our_reply(), parent)
-    provider.send(our_reply("marker2"), US, [ANA], parent)
+    send(provider, our_reply("marker2"), parent)
     assert not mailbox.is_marked(message)
     provider.mark_answered(parent.id)
     provider.mark_answered(parent.id)
@@ -189,7 +200,7 @@ def test_it_never_deletes_the_sent_copy_of_a_draft(mailbox, provider, reader, pa
 def test_it_sends_one_threaded_reply_from_the_alias_and_files_one_copy(mailbox, provider, reader, parent):
     mailbox.aliases.append("help@shop.example")
     raw = our_reply(sender="help@shop.example")
-    copy = provider.send(raw, "help@shop.example", [ANA], parent)
+    copy = send(provider, raw, parent, "help@shop.example")
     provider.file_sent(raw, "marker1")
     provider.file_sent(raw, "marker1")
     (got,) = map(parse_mail, mailbox.delivered)
@@ -206,7 +217,7 @@ def test_it_sends_one_threaded_reply_from_the_alias_and_files_one_copy(mailbox, 
 
 def test_it_sends_mail_that_answers_nothing(mailbox, provider):
     raw = our_reply()
-    provider.send(raw, US, [ANA], None)
+    send(provider, raw, None)
     provider.file_sent(raw, "marker1")
     assert len(mailbox.delivered) == 1 and provider.find_sent("marker1", None)
 
@@ -214,7 +225,7 @@ def test_it_sends_mail_that_answers_nothing(mailbox, provider):
 def test_it_sends_large_files_whole(mailbox, provider, parent):
     sizes = {"scan.pdf": 3_300_000, "note.pdf": 1_000}
     files = tuple(OutgoingFile(name, "application/pdf", os.urandom(size)) for name, size in sizes.items())
-    provider.send(our_reply(files=files), US, [ANA], parent)
+    send(provider, our_reply(files=files), parent)
     got = parsed(*mailbox.delivered)
     assert [(part.get_filename(), part.get_content()) for part in got.iter_attachments()] == [
         (file.filename, file.content) for file in files
@@ -225,7 +236,7 @@ def test_it_sends_large_files_whole(mailbox, provider, parent):
 def test_it_calls_a_send_unknown_when_the_line_drops_after_acceptance(mailbox, provider, parent):
     mailbox.smtp.drop() if isinstance(mailbox, OverSmtp) else mailbox.fail(mailbox.SEND, carried_out=True)
     with pytest.raises(UnknownOutcomeError):
-        provider.send(our_reply(), US, [ANA], parent)
+        send(provider, our_reply(), parent)
     assert len(mailbox.delivered) == 1
 
 
@@ -235,7 +246,7 @@ def test_it_calls_a_send_unknown_when_the_line_drops_after_acceptance(mailbox, p
 def test_it_leaves_nothing_behind_when_a_send_is_refused(mailbox, provider, parent, smtp_reply, status, error):
     mailbox.smtp.answer(smtp_reply) if isinstance(mailbox, OverSmtp) else mailbox.fail(mailbox.SEND, Answer(status))
     with pytest.raises(error):
-        provider.send(our_reply(), US, [ANA], parent)
+        send(provider, our_reply(), parent)
     assert (mailbox.delivered, mailbox.drafts(), mailbox.sent()) == ([], [], [])
 
 

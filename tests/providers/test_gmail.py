@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from replygate.adapters.providers.base import PermanentError
-from tests.providers.mailboxes import ANA, US, Reader, our_reply, persons_reply, question
+from tests.providers.mailboxes import Reader, our_reply, persons_reply, question, send
 from tests.support.gmail import refusal
 
 
@@ -49,7 +49,7 @@ def test_it_lists_spam_only_once_a_person_has_rescued_it(gmail, reader):
 def test_it_finds_a_reply_that_gmail_put_in_another_thread(gmail, reader):
     gmail.deliver(question().replace(b"Question 1", b"Another subject"))
     parent = reader.parent()
-    copy = reader.provider.send(our_reply(), US, [ANA], parent)
+    copy = send(reader.provider, our_reply(), parent)
     assert gmail.thread_count() == 2 and reader.provider.find_sent("marker1", parent) == copy
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from replygate.adapters.providers.base import AuthorizationError, TemporaryError, UnknownOutcomeError
 from replygate.adapters.providers.microsoft import provider as provider_module
-from tests.providers.mailboxes import ANA, US, Reader, ago, our_reply, question
+from tests.providers.mailboxes import ANA, US, Reader, ago, our_reply, question, send
 from tests.support.graph import refusal
 from tests.support.stand_in import parsed
 
@@ -19,19 +19,19 @@ def parent(graph, reader):
 
 
 def test_it_takes_a_202_with_retry_after_as_final(graph, reader, parent):
-    reader.provider.send(our_reply(), US, [ANA], parent)
+    send(reader.provider, our_reply(), parent)
     assert graph.count(graph.SEND) == 1
 
 
 def test_it_replaces_the_recipient_that_exchange_chose(graph, reader, parent):
-    reader.provider.send(our_reply(), US, [ANA], parent)
+    send(reader.provider, our_reply(), parent)
     assert parsed(*graph.delivered)["To"] == f"Ana <{ANA}>"
 
 
 @pytest.mark.parametrize("treatment", ["ignored", "rejected"])
 def test_it_knows_its_own_mail_when_exchange_drops_the_headers(graph, reader, parent, treatment):
     graph.header_properties = treatment
-    copy = reader.provider.send(our_reply(), US, [ANA], parent)
+    copy = send(reader.provider, our_reply(), parent)
     (sent,) = [reader.provider.fetch(ref) for ref in reader.refs() if ref.folder == "sent"]
     assert b"marker1" not in sent.raw and sent.marker == "marker1"
     assert parsed(*graph.delivered)["X-Auto-Response-Suppress"]
@@ -42,20 +42,20 @@ def test_it_knows_its_own_mail_when_exchange_drops_the_headers(graph, reader, pa
 def test_it_knows_that_nothing_left_when_preparing_fails(graph, reader, parent, step):
     graph.fail(step)
     with pytest.raises(TemporaryError):
-        reader.provider.send(our_reply(), US, [ANA], parent)
+        send(reader.provider, our_reply(), parent)
     assert (graph.delivered, graph.drafts(), graph.is_unread(parent.id[6:])) == ([], [], True)
 
 
 def test_it_calls_a_send_unknown_when_its_draft_has_vanished(graph, reader, parent):
     graph.fail(graph.SEND, refusal(404, "ErrorItemNotFound"))
     with pytest.raises(UnknownOutcomeError):
-        reader.provider.send(our_reply(), US, [ANA], parent)
+        send(reader.provider, our_reply(), parent)
 
 
 def test_it_does_not_take_an_unsent_submission_for_a_sent_copy(graph, reader, parent):
     graph.fail(graph.SEND)
     with pytest.raises(UnknownOutcomeError):
-        reader.provider.send(our_reply(), US, [ANA], parent)
+        send(reader.provider, our_reply(), parent)
     assert reader.provider.find_sent("marker1", parent) is None
 
 
@@ -91,7 +91,7 @@ def test_it_files_a_shared_mailboxs_replies_in_that_mailbox(graph, access):
     graph.deliver(question())
     reader = Reader(graph.provider(access))
     assert reader.provider.verify() == {"shared": "ben@shop.example", "app": ""}[access]
-    reader.provider.send(our_reply(), US, [ANA], reader.parent())
+    send(reader.provider, our_reply(), reader.parent())
     assert graph.count(f"POST /v1.0/users/{US}/.*/send") == len(graph.sent()) == 1
 
 

@@ -9,7 +9,7 @@ from replygate.adapters.providers.base import (
     ThrottledError,
     UnknownOutcomeError,
 )
-from tests.providers.mailboxes import ANA, US, Reader, ago, our_reply, question
+from tests.providers.mailboxes import US, Reader, ago, our_reply, question, send
 from tests.support.stand_in import Answer
 
 
@@ -30,14 +30,14 @@ def parent(service, reader):
 def test_it_never_repeats_a_send_that_may_have_worked(service, reader, parent, status):
     service.fail(service.SEND, Answer(status, headers={"Retry-After": 0, "Location": service.url}), carried_out=True)
     with pytest.raises(UnknownOutcomeError):
-        reader.provider.send(our_reply(), US, [ANA], parent)
+        send(reader.provider, our_reply(), parent)
     assert service.count(service.SEND) == 1
     assert reader.provider.find_sent("marker1", parent).message_id != "<marker1@shop.example>"
 
 
 def test_it_finds_a_sent_copy_only_once_it_is_filed(service, reader, parent):
     service.late_copies = True
-    assert not reader.provider.send(our_reply(), US, [ANA], parent).id
+    assert not send(reader.provider, our_reply(), parent).id
     assert reader.provider.find_sent("marker1", parent) is None
     assert reader.provider.find_draft("marker1", parent) is None
     assert not reader.provider.has_persons_draft(parent, [parent.message_id], [])
@@ -48,37 +48,37 @@ def test_it_finds_a_sent_copy_only_once_it_is_filed(service, reader, parent):
 
 def test_it_counts_a_send_as_done_whatever_fails_afterwards(service, reader, parent):
     service.fail(service.SEND, Answer(200, b"<html>"), carried_out=True)
-    reader.provider.send(our_reply(), US, [ANA], parent)
+    send(reader.provider, our_reply(), parent)
     assert len(service.delivered) == 1
 
 
 def test_it_keeps_drafts_and_replies_in_the_providers_thread(service, reader, parent):
     reader.provider.put_draft(our_reply(), parent)
-    reader.provider.send(our_reply("marker2"), US, [ANA], parent)
+    send(reader.provider, our_reply("marker2"), parent)
     assert service.thread_count() == 1
 
 
 def test_it_still_replies_when_the_parent_is_gone_for_good(service, reader, parent):
     (service.mail if service.name == "gmail" else service.items).clear()
-    reader.provider.send(our_reply(), US, [ANA], parent)
+    send(reader.provider, our_reply(), parent)
     assert len(service.delivered) == 1
 
 
 def test_it_refuses_headers_that_name_other_recipients(service, reader, parent):
     with pytest.raises(PermanentError, match="other recipients"):
-        reader.provider.send(b"Bcc: eve@other.example\r\n" + our_reply(), US, [ANA], parent)
+        send(reader.provider, b"Bcc: eve@other.example\r\n" + our_reply(), parent)
     assert service.delivered == []
 
 
 def test_it_refuses_an_alias_that_the_provider_does_not_allow(service, reader, parent):
     with pytest.raises(PermanentError, match=r"Send mail as|Send As"):
-        reader.provider.send(our_reply(sender="help@shop.example"), "help@shop.example", [ANA], parent)
+        send(reader.provider, our_reply(sender="help@shop.example"), parent, "help@shop.example")
     assert (service.delivered, service.drafts()) == ([], [])
 
 
 def test_it_gets_a_new_token_when_one_is_rejected(service, reader, parent):
     service.fail(service.SEND, service.unauthenticated())
-    reader.provider.send(our_reply(), US, [ANA], parent)
+    send(reader.provider, our_reply(), parent)
     assert len(service.delivered) == 1
 
 
@@ -104,7 +104,7 @@ def test_it_stays_quiet_for_as_long_as_it_is_asked(service, reader):
 def test_it_goes_on_reading_when_only_sending_is_throttled(service, reader, parent):
     service.fail(service.SEND, service.throttling(3600))
     with pytest.raises(ThrottledError):
-        reader.provider.send(our_reply(), US, [ANA], parent)
+        send(reader.provider, our_reply(), parent)
     assert reader.provider.is_in_inbox(parent.id) and service.drafts() == []
 
 

@@ -124,11 +124,8 @@ class Provider(Protocol):
 
     def delete_draft(self, draft: str) -> None: ...
 
-    def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
-        """Hands the mail over once, with no retry. Returning means that it was accepted."""
-
     def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
-        """send, in two steps. Entering prepares, but hands nothing over. The call sends, and raises any fault."""
+        """Entering prepares, but hands nothing over. The call sends once: it returns on acceptance, or raises."""
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Puts a copy in Sent unless one is there or the provider files it. Safe to repeat."""

@@ -45,8 +45,8 @@ def route_to(member: Member, about: Mailbox | None = None) -> Route | None:
         return None
 
     def send(raw: bytes, sender: str, recipients: list[str]) -> SentCopy:
-        with connection(mailbox) as provider:
-            return provider.send(raw, sender, recipients, None)
+        with connection(mailbox) as provider, provider.sending(raw, sender, recipients, None) as hand_over:
+            return hand_over()
 
     return Route(mailbox.address, send)
 

@@ -90,7 +90,10 @@ class GmailProvider:
         with suppress(NotFoundError):
             self._api.request("DELETE", f"/drafts/{draft}", DRAFT)
 
-    def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        return nullcontext(partial(self._send, raw, sender, recipients, parent))
+
+    def _send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
         require_recipients(raw, recipients)
         self._require_senders([sender])
         response = _in_thread(
@@ -100,9 +103,6 @@ class GmailProvider:
         with suppress(ProviderError, ValueError, KeyError):  # it has left, whatever happens from here
             copy = _sent_copy(self._api.get(f"/messages/{response.json()['id']}", READ, format="metadata"))
         return copy
-
-    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
-        return nullcontext(partial(self.send, raw, sender, recipients, parent))
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Gmail files it."""

@@ -30,7 +30,7 @@ from replygate.adapters.providers.imap.heads import Heads, section
 from replygate.adapters.providers.imap.listing import arrivals, new_uids, older_uids
 from replygate.adapters.providers.imap.session import Role, Session
 from replygate.adapters.providers.login import ServerLogin
-from replygate.adapters.providers.smtp import check_smtp, send_by_smtp, sending_by_smtp
+from replygate.adapters.providers.smtp import check_smtp, sending_by_smtp
 from replygate.core.mail.types import MARKER_HEADER
 
 ANSWERED_KEYWORD = "AutoAnswered"
@@ -123,9 +123,6 @@ class ImapProvider:
                     self._client.uid_expunge([_uid(draft)])
 
         self._session.run(delete)
-
-    def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
-        return send_by_smtp(self._smtp, raw, sender, recipients)
 
     def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
         return sending_by_smtp(self._smtp, raw, sender, recipients)

@@ -31,7 +31,7 @@ from replygate.adapters.providers.checks import run_probes
 from replygate.adapters.providers.headers import HEAD_BYTES, answers, carries_marker, header
 from replygate.adapters.providers.login import ServerLogin
 from replygate.adapters.providers.maildir.directory import Directory, Entry, Stamp, directory_at
-from replygate.adapters.providers.smtp import check_smtp, send_by_smtp, sending_by_smtp
+from replygate.adapters.providers.smtp import check_smtp, sending_by_smtp
 
 T = TypeVar("T")
 SUBFOLDERS = {"inbox": "", "sent": ".Sent", "drafts": ".Drafts"}
@@ -93,9 +93,6 @@ class MaildirProvider:
     def delete_draft(self, draft: str) -> None:
         if draft.startswith("drafts:"):
             self._with_file(draft, Path.unlink)
-
-    def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
-        return send_by_smtp(self._smtp, raw, sender, recipients)
 
     def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
         return sending_by_smtp(self._smtp, raw, sender, recipients)

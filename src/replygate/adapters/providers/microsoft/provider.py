@@ -104,7 +104,10 @@ class MicrosoftProvider:
             with suppress(NotFoundError):
                 self._api.request("DELETE", message_path(draft))
 
-    def send(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> SentCopy:
+    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
+        return nullcontext(partial(self._send, raw, recipients, parent))
+
+    def _send(self, raw: bytes, recipients: list[str], parent: Parent | None) -> SentCopy:
         require_recipients(raw, recipients)
         submission = create_draft(self._api, raw, parent, "submission")
         try:
@@ -120,9 +123,6 @@ class MicrosoftProvider:
         with suppress(ProviderError):  # it is queued, whatever happens from here; the copy may come much later
             copy = _sent_copy(self._in_place(f"sent:{submission.partition(':')[2]}", "internetMessageId"))
         return copy or SentCopy()
-
-    def sending(self, raw: bytes, sender: str, recipients: list[str], parent: Parent | None) -> Sending:
-        return nullcontext(partial(self.send, raw, sender, recipients, parent))
 
     def file_sent(self, raw: bytes, marker: str) -> None:
         """Exchange files it."""
