@@ -52,12 +52,12 @@ class _Watcher(threading.Thread):
     def __init__(self, mailbox: Mailbox, stopping: threading.Event) -> None:
         super().__init__(name=f"mailbox-{mailbox.pk}", daemon=True)
         self._mailbox_id = mailbox.pk
-        self._settings = (connection_settings(mailbox), mailbox.connected_at)
+        self._settings = connection_settings(mailbox)
         self._stopping = stopping
         self._waiter: Provider | None = None
 
     def serves(self, mailbox: Mailbox) -> bool:
-        return self._settings == (connection_settings(mailbox), mailbox.connected_at)
+        return self._settings == connection_settings(mailbox)
 
     def run(self) -> None:
         backoff = FIRST_BACKOFF
