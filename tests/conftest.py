@@ -6,10 +6,14 @@ import tempfile
 
 import django
 import pytest
+from hypothesis import settings
 
 from tests.support.postgres import Postgres
 
-pytest_plugins = ["tests.support.mail_servers", "tests.support.cast", "tests.support.installation"]
+pytest_plugins = ["tests.support.mail_servers", "tests.support.cast", "tests.support.installation", "tests.support.llm"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 DATABASE_FIXTURES = {"db", "transactional_db", "installation"}
 

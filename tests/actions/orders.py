@@ -2,12 +2,11 @@
 
 import copy
 import json
-import threading
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from tests.support.letters import DELIVERY, letter
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 SERVER_ID = "mx.shop.example"
 ANA, BEN = "ana@lind.example", "ben@holt.example"
@@ -59,9 +58,8 @@ class Orders:
     """Set `before_answer` to a function of the handler. If it returns true, it has answered in the shop's place."""
 
     def __init__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.orders, self._server.handle_error = self, lambda *_: None
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self._server = LoopbackServer(_Handler, self)
+        self.url = self._server.url
         self.reset()
 
     def reset(self, data=DATA):
@@ -129,17 +127,16 @@ class Orders:
         return order
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server.__enter__()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.__exit__()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(LoopbackHandler):
     def do_GET(self):
-        orders, content = self.server.orders, self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        orders, content = self.server.owner, self.read_body()
         headers = {name.lower(): value for name, value in self.headers.items()}
         orders.seen.append(seen := Seen(self.command, self.path, headers, json.loads(content or "null")))
         if not orders.before_answer(self):
@@ -147,15 +144,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.respond(200 if found else 404, found)
 
     do_POST = do_GET
-
-    def respond(self, status, body="", **headers):
-        content = (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(status)
-        for name, value in {"Content-Length": len(content), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(content)
-        return True
-
-    def log_message(self, *_):
-        pass

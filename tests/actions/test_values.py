@@ -69,7 +69,7 @@ def test_it_takes_only_a_reference_from_earlier_mail():
     assert (found(ORDER, "Any news?", earlier=earlier), found(ADDRESS, "Again", [MILL], earlier)) == ("#W2611340", "")
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(max_examples=200)
 @given(st.text(max_size=30), st.sampled_from([ORDER, ADDRESS, {"type": "text"}, {"type": "number"}, {"type": "date"}]))
 def test_it_takes_nothing_from_an_llm_that_the_customer_did_not_write(picked, argument):
     assert found(argument, "Hello", [picked]).casefold() in ("", "hello")
@@ -88,7 +88,7 @@ AWKWARD = st.sampled_from(
 )
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(max_examples=300)
 @given(st.lists(AWKWARD | st.text(min_size=1, max_size=3), min_size=1, max_size=5).map("".join))
 def test_it_keeps_a_value_text_in_the_url_a_header_and_the_body(text):
     values = {"text": text, "count": "2", "secret": "hush"}

@@ -2,7 +2,7 @@ import pytest
 
 from tests.actions.orders import CHANGE, DONE, MOVE, NEW_ADDRESS, STATUS, WHERE, proven
 from tests.support.letters import DELIVERY, QUESTION
-from tests.support.llm import Raw, ScriptedLlm, answered, reading
+from tests.support.llm import Raw, answered, reading
 from tests.support.shop import failed
 
 OWN = MOVE.format("#W1000001")
@@ -10,10 +10,9 @@ INSTRUCTED = STATUS | {"replies": {}, "instructions": "Tell them the status of t
 
 
 @pytest.fixture
-def llm(shop):
-    with ScriptedLlm() as server:
-        shop.configure(llm=server.config())
-        yield server
+def llm(llm, shop):
+    shop.configure(llm=llm.config())
+    return llm
 
 
 def moving(*requests, **arguments):

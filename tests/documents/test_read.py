@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from replygate.adapters.documents.read import FILE_BYTES, Document, DocumentError, read_documents, read_upload
@@ -153,7 +153,6 @@ def test_it_keeps_continued_answers_and_repeated_questions():
 CELL = st.text('ab ,;|\t"\né', min_size=1).map(lambda text: f"x{text}x")
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(CELL, min_size=1, max_size=5), st.sampled_from(",;\t|"))
 def test_it_reads_back_any_answer_that_a_spreadsheet_writes(answers, delimiter):
     table = io.StringIO()

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from replygate.core.policy.bounds import meets, reviews_needed, standing_bound, turned_bad, upper_bound
 
-seeded = settings(derandomize=True, max_examples=60, deadline=None)
+examples = settings(max_examples=60)
 
 
-@seeded
+@examples
 @given(st.integers(0, 50_000), st.integers(0, 2000))
 def test_it_bounds_the_rate_from_above_and_moves_with_each_review(right, wrong):
     bound = upper_bound(right + wrong, wrong)
@@ -16,7 +16,7 @@ def test_it_bounds_the_rate_from_above_and_moves_with_each_review(right, wrong):
     assert upper_bound(right + wrong + 1, wrong + 1) >= bound - 1e-8
 
 
-@seeded
+@examples
 @given(st.lists(st.sampled_from([False] * 9 + [True]), max_size=200))
 def test_it_never_stands_below_every_bound_so_far_or_below_the_rate_seen(were_wrong):
     so_far = [upper_bound(count, sum(were_wrong[:count])) for count in range(len(were_wrong) + 1)]

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from replygate.core.writing import personal_details as details
@@ -49,7 +49,6 @@ def test_it_leaves_out_details_where_every_noun_has_a_capital(sentence):
     assert reusable(f"{general} {sentence}", "de") == general
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     st.text("abAB .,!\n-:", max_size=80),
     st.sampled_from(["48213", "Lind", "ana@past.example"]),

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from replygate.core.policy.facts import Source
@@ -59,7 +59,6 @@ def test_it_leaves_ordinary_text_alone(text):
     assert mask_secrets(text) == text
 
 
-@settings(derandomize=True, database=None)
 @given(st.text(), st.sampled_from(["", " ", "-", "."]), st.text())
 def test_it_hides_a_card_number_in_any_text(before, separator, after):
     card = separator.join(["4012", "8888", "8888", "1881"])

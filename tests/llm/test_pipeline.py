@@ -176,7 +176,7 @@ def test_it_masks_secrets_in_every_call(shop, llm):
     shop.receive(WASHING, subject="Tent 4111111111111111")
     shop.receive(f"{WASHING} My password is hunter2 and my card is 4111 1111 1111 1111.")
     assert not any(secret in call.text for call in llm.calls for secret in ("4111", "hunter2"))
-    assert llm.kinds.count("read") == 2
+    assert llm.kinds.count("read") == 2 and {"check", "judge"} <= set(llm.kinds)
 
 
 def test_it_stops_calling_when_the_daily_budget_is_used(shop, llm):

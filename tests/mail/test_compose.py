@@ -70,7 +70,7 @@ PIECES = [
 HOSTILE = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map("".join)
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(max_examples=150)
 @given(HOSTILE, HOSTILE, HOSTILE)
 def test_no_text_adds_a_header_or_a_recipient(name, subject, body):
     files = (OutgoingFile(name, subject, b"x"),)

@@ -10,12 +10,9 @@ from replygate.core.mail.parse import parse_mail
 from tests.mail.messages import html, mail, multipart, raw, reply, run_under_memory_cap
 from tests.mail.test_envelope import IDENTITY
 from tests.mail.test_own_words import ATTRIBUTIONS, COPIED_HEADERS, FOOTER
+from tests.support.strategies import soup
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None)
-
-
-def soup(*pieces):
-    return st.lists(st.sampled_from(pieces) | st.text(max_size=3), max_size=25).map("".join)
+examples = settings(max_examples=200)
 
 
 def assert_sound(parsed):
@@ -28,7 +25,7 @@ def assert_sound(parsed):
     assert all(0 <= start < end <= len(parsed.own_text) for start, end in parsed.boilerplate)
 
 
-@seeded
+@examples
 @given(st.lists(st.tuples(st.integers(0, 500), st.integers(0, 20), st.binary(max_size=6)), max_size=6))
 def test_it_reads_any_damaged_message(damage):
     file = "Content-Type: image/png; name*0*=utf-8''a; name*1=b\r\nContent-Transfer-Encoding: base64\r\n\r\nYWJj"
@@ -38,7 +35,7 @@ def test_it_reads_any_damaged_message(damage):
     assert_sound(parse_mail(bytes(message)))
 
 
-@seeded
+@examples
 @given(
     soup(
         *'<>()",;:@\\= ',
@@ -57,7 +54,7 @@ def test_it_reads_any_header(value):
     assert_sound(mail(**dict.fromkeys(names, value), Content_Type=f"image/png; {value}"))
 
 
-@seeded
+@examples
 @given(
     soup(
         *"<>{}:;\"'&", "<p style='", "'>", "<style>", "</style>", "<blockquote>", "</p>", "<pre>", "<!--", "-->",
@@ -71,7 +68,7 @@ def test_it_reads_any_html(page):
     assert limits.BODY_TOO_LONG not in parsed.problems
 
 
-@seeded
+@examples
 @given(
     st.lists(
         st.sampled_from([*ATTRIBUTIONS, *COPIED_HEADERS, FOOTER, "", "> a", ">", "--", "Thanks", "see below", "b"])
@@ -83,7 +80,7 @@ def test_every_line_is_either_the_senders_or_quoted(lines):
     assert sorted(f"{parsed.own_text} {parsed.quoted_text}".split()) == sorted(parsed.text.split())
 
 
-@seeded
+@examples
 @given(st.lists(st.sampled_from(["> a", ">> b", "", "Refund me.", "No"])), st.sampled_from(ATTRIBUTIONS))
 def test_no_line_among_quoted_ones_is_lost(lines, attribution):
     own = reply("\n".join([attribution, "> Well?", *lines])).own_text

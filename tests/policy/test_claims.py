@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from replygate.core.policy.claims import unsupported_claims
@@ -72,7 +72,6 @@ def test_it_lets_a_reply_report_what_an_action_did():
     assert faults("We have changed your address.", sources=[result]) == []
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.text(alphabet="0123456789.,:/-€% \nahpmMay@"))
 def test_it_accepts_any_text_as_its_own_source(text):
     assert faults(text, sources=[ARTICLE.model_copy(update={"text": text})]) == []

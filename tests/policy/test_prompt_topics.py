@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from replygate.core.policy.prompt_topics import PromptTopics, judge_by_topics, prompt_warnings, read_prompt
@@ -66,7 +66,6 @@ def test_it_needs_every_request_allowed_and_none_possibly_excluded(requests, all
     assert judge_by_topics("Automate delivery, but not prices.", requests, score).allows is allows
 
 
-@settings(derandomize=True, database=None)
 @given(
     st.lists(st.sampled_from(["automate", "never", "except", "and", ",", ".", "\n- ", "sizes", "about", "if", "the"]))
 )

@@ -8,7 +8,7 @@ from replygate.core.reading.types import FLOOR, INTENTS
 from tests.policy.cases import SEND, facts
 
 PERMISSIVENESS = [None, "blocked", "suggest_only", "draft", "send"]
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+examples = settings(max_examples=150)
 
 
 def mostly(usual, *others):
@@ -91,7 +91,7 @@ def tighter_rules(rules):
 def test_it_never_grows_more_permissive_when_a_setting_is_tightened():
     outcomes = []
 
-    @seeded
+    @examples
     @given(cases, rule_sets)
     def check(case, rules):
         outcomes.append(decide(case, rules).outcome)
@@ -102,14 +102,14 @@ def test_it_never_grows_more_permissive_when_a_setting_is_tightened():
     assert outcomes.count("send") >= 20
 
 
-@seeded
+@examples
 @given(cases, rule_sets, st.sampled_from(sorted(FLOOR)))
 def test_it_sends_no_floor_intent_under_any_configuration(case, rules, intent):
     assert decide(changed(case, reading=changed(case.reading, intents=("faq", intent))), rules).outcome != "send"
     assert decide(changed(case, thread=changed(case.thread, floor_intents=(intent,))), rules).outcome != "send"
 
 
-@seeded
+@examples
 @given(cases, rule_sets)
 def test_it_sends_nothing_without_both_opt_ins(case, rules):
     assert decide(case, Rules()).outcome == "suggest_only"
@@ -117,7 +117,7 @@ def test_it_sends_nothing_without_both_opt_ins(case, rules):
     assert decide(case, changed(rules, policies=())).outcome != "send"
 
 
-@seeded
+@examples
 @given(cases, rule_sets)
 def test_it_explains_every_reply_that_send_mode_holds(case, rules):
     decision = decide(case, rules)

@@ -54,7 +54,7 @@ def test_it_connects_from_the_banner_and_records_who_did(unconnected, service, b
     assert (binding.member, binding.account, binding.mailbox.needs_reconnect) == (admin.member, SUPPORT, False)
     stored = str([*Binding.objects.values(), *Mailbox.objects.values(), *AuditEvent.objects.values()])
     assert not any(secret in stored for secret in (*service.refresh_tokens, *service.access_tokens, CLIENT_SECRET))
-    assert all(step.ok for step in check_connection(binding.mailbox)) and service.delivered == []
+    assert {step.ok for step in check_connection(binding.mailbox)} == {True} and service.delivered == []
 
 
 def test_it_adds_a_mailbox_in_the_settings_and_keeps_it_connected_through_an_edit(service, browser):

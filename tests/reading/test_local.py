@@ -250,7 +250,7 @@ def test_it_scores_topics_apart():
     assert billing < 0.2
 
 
-@settings(derandomize=True, max_examples=25, deadline=None)
+@settings(max_examples=25)
 @given(st.text(max_size=80), st.text(max_size=20))
 def test_it_reads_any_text_and_keeps_spans_inside_it(text, subject):
     reading = read(text, replace(SHOP, categories=(CategoryEntry("hr"),)), subject=subject)

@@ -32,10 +32,11 @@ def test_it_takes_a_comment_in_code_for_no_heading():
 @pytest.mark.parametrize("sentences", [50, 300])
 def test_it_cuts_a_wall_of_text_between_sentences(sentences):
     passages = [answer for _, answer in parts("This is one sentence of many. " * sentences)]
+    assert " ".join(passages).count("many.") >= sentences
     assert all(len(passage) <= PASSAGE_CHARACTERS + 2 and passage.endswith("many.") for passage in passages)
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(["word ", "end. ", "\n", "\n\n", "* item\n", "note:\n\n", "long " * 200])))
 def test_it_loses_no_words(pieces):
     body = "".join(pieces)

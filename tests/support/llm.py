@@ -1,11 +1,12 @@
 """A scripted LLM on loopback, which speaks Chat Completions and Anthropic's Messages."""
 
 import json
-import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 from replygate.core.writing.llm.exam import exam_tasks
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 
 @dataclass
@@ -89,8 +90,8 @@ class ScriptedLlm:
     """
 
     def __init__(self):
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self._server = LoopbackServer(_Handler, self)
+        self.url = f"{self._server.url}/v1"
         self.reset()
 
     def reset(self):
@@ -115,37 +116,25 @@ class ScriptedLlm:
         return scripted(call) if callable(scripted) else scripted
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self._server.__enter__()
         return self
 
     def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.__exit__()
 
 
-def _handler_for(llm):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            call = Call(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-            llm.calls.append(call)
-            answer = llm.answer(call)
-            if not isinstance(answer, Raw):
-                text = answer if isinstance(answer, str) else json.dumps(answer)
-                answer = Raw(body=_anthropic_message(text) if "/messages" in self.path else completion(text))
-            self._respond(answer)
+class _Handler(LoopbackHandler):
+    def do_POST(self):
+        llm, headers = self.server.owner, {name.lower(): value for name, value in self.headers.items()}
+        llm.calls.append(call := Call(self.path, headers, json.loads(self.read_body())))
+        answer = llm.answer(call)
+        if not isinstance(answer, Raw):
+            text = answer if isinstance(answer, str) else json.dumps(answer)
+            answer = Raw(body=_anthropic_message(text) if "/messages" in self.path else completion(text))
+        self.respond(answer.status, answer.body, **{"Content-Type": "application/json"} | answer.headers)
 
-        def _respond(self, raw):
-            content = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
-            self.send_response(raw.status)
-            for name, value in (
-                {"Content-Type": "application/json", "Content-Length": len(content)} | raw.headers
-            ).items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
 
-        def log_message(self, *_):
-            pass
-
-    return Handler
+@pytest.fixture
+def llm():
+    with ScriptedLlm() as server:
+        yield server

@@ -13,11 +13,11 @@ import time
 from collections import deque
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
 from replygate.adapters.providers import pacing
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 
 CLIENT_ID, CLIENT_SECRET = "stand-in-client", "stand-in-secret"
 POLICY = email.policy.SMTP.clone(max_line_length=998, refold_source="none")
@@ -92,33 +92,19 @@ class Fault:
     carried_out: bool
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(LoopbackHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
     def serve(self):
         url = urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        answer = self.server.stand_in.answer(Request(self.command, url.path, parse_qs(url.query), self.headers, body))
-        if answer is None:
+        request = Request(self.command, url.path, parse_qs(url.query), self.headers, self.read_body())
+        if (answer := self.server.owner.answer(request)) is None:
             self.close_connection = True
-            return
-        content = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
-        self.send_response(answer.status)
-        for name, value in {"Content-Length": len(content), **answer.headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(content)
+        else:
+            self.respond(answer.status, answer.body, **answer.headers)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
-
-    def log_message(self, *_):
-        pass
-
-
-class Server(ThreadingHTTPServer):
-    def handle_error(self, *_):
-        """A client that hangs up is no fault; the stand-in's own errors are kept in `violations`."""
 
 
 class StandIn:
@@ -143,13 +129,9 @@ class StandIn:
         self._codes, self._faults, self._spent, self._in_window = {}, [], deque(), 0
 
     def __enter__(self):
-        server = Server(("127.0.0.1", 0), Handler)
-        server.stand_in, self.url = self, f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         pacing.pacer_for.cache_clear()
         self._stack = ExitStack()
-        self._stack.enter_context(server)
-        self._stack.callback(server.shutdown)
+        self.url = self._stack.enter_context(LoopbackServer(Handler, self)).url
         for name in self.variables:
             os.environ[name] = self.url
             self._stack.callback(os.environ.pop, name)

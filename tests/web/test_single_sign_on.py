@@ -2,42 +2,35 @@
 
 import json
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
 from bs4 import BeautifulSoup
 
+from tests.support.loopback import LoopbackHandler, LoopbackServer
 from tests.support.programs import free_port
 from tests.support.web import values_in
 
 URL = "https://replygate.shop.example"
 
 
-class IdentityProvider(BaseHTTPRequestHandler):
+class IdentityProvider(LoopbackHandler):
     """The authorization code is the person's claims."""
 
     def do_GET(self):
-        issuer = f"http://127.0.0.1:{self.server.server_port}"
+        issuer = self.server.url
         endpoints = {f"{name}_endpoint": f"{issuer}/{name}" for name in ("authorization", "token", "userinfo")}
         self.answer(self.server.claims if self.path == "/userinfo" else {"issuer": issuer, **endpoints})
 
     def do_POST(self):
-        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        form = parse_qs(self.read_body().decode())
         assert form["client_secret"] == ["hush"] and form["code_verifier"]
         self.server.claims = json.loads(form["code"][0])
         self.answer({"access_token": "token", "token_type": "Bearer"})
 
     def answer(self, document):
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
-
-    def log_message(self, *_):
-        pass
+        self.respond(200, document, **{"Content-Type": "application/json"})
 
 
 class Proxy(httpx.HTTPTransport):
@@ -59,11 +52,8 @@ def submit(client, path, **changes):
 
 @pytest.fixture
 def issuer():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), IdentityProvider)
-    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.server_port}"
-    server.shutdown()
-    server.server_close()
+    with LoopbackServer(IdentityProvider) as server:
+        yield server.url
 
 
 def test_it_signs_in_members_and_the_invited_by_a_verified_address(installation, issuer, smtp):
@@ -87,7 +77,7 @@ def test_it_signs_in_members_and_the_invited_by_a_verified_address(installation,
     with browser() as admin:
         created = submit(admin, link, name="Ada", email="ada@shop.example", password="a walk in the hills")
         submit(admin, "/settings/members/invite/", email="nina@shop.example")
-    assert all("Secure" in cookie for cookie in created.headers.get_list("Set-Cookie"))
+    assert {"Secure" in cookie for cookie in created.headers.get_list("Set-Cookie")} == {True}
     assert "max-age" in created.headers["Strict-Transport-Security"]
     assert f"{URL}/invitation/" in smtp.messages[0].get_content()
     assert not gets_in("ada@shop.example", verified=False)
