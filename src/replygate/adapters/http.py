@@ -1,6 +1,6 @@
 """HTTP through the guard of adapters.network."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import httpcore
 import httpx
@@ -13,26 +13,20 @@ class RefusedHostError(httpx.ConnectError):
     """The guard refused the host. Nothing was sent to it, and trying again will not help."""
 
 
-def guarded_client(
-    *, allow_private: bool, allowed_hosts: Collection[str] | None = None, timeout: float = 30
-) -> httpx.Client:
+def guarded_client(*, allow_private: bool, timeout: float = 30) -> httpx.Client:
     """A client that never retries. It follows redirects only when asked to, and guards each hop."""
-    return httpx.Client(transport=GuardedTransport(allow_private, allowed_hosts), timeout=timeout, trust_env=False)
+    return httpx.Client(transport=GuardedTransport(allow_private), timeout=timeout, trust_env=False)
 
 
 class GuardedTransport(httpx.HTTPTransport):
-    def __init__(self, allow_private: bool, allowed_hosts: Collection[str] | None = None) -> None:
+    def __init__(self, allow_private: bool) -> None:
         super().__init__(verify=tls_context(), trust_env=False)
-        self._allowed_hosts = None if allowed_hosts is None else {host.lower() for host in allowed_hosts}
         # httpx has no parameter for the network backend.
         self._pool = httpcore.ConnectionPool(
             ssl_context=tls_context(), keepalive_expiry=5, network_backend=_GuardedBackend(allow_private)
         )
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        names = {request.url.host, request.url.raw_host.decode()}
-        if self._allowed_hosts is not None and not names & self._allowed_hosts:
-            raise RefusedHostError(f"{request.url.host} is not among the allowed hosts", request=request)
         try:
             return super().handle_request(request)
         except PrivateAddressError as error:
