@@ -62,9 +62,12 @@ class AuditEvent(OrganizationRow):
     metadata = models.JSONField(default=dict)
 
     class Meta:
-        # Every claim of a send asks for the latest changes of settings, which are the events on no thread.
         indexes = [
-            models.Index(fields=["organization", "at"], condition=models.Q(thread_id=None), name="audit_of_settings")
+            # Every claim of a send asks for the latest changes of settings, which are the events on no thread.
+            models.Index(fields=["organization", "at"], condition=models.Q(thread_id=None), name="audit_of_settings"),
+            models.Index(fields=["organization", "at"], name="audit_by_time"),
+            models.Index(fields=["organization", "event"], name="audit_by_event"),
+            models.Index(fields=["organization", "actor"], name="audit_by_actor"),
         ]
 
 

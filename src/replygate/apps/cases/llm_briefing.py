@@ -91,10 +91,12 @@ def _as_style_sample(reply: Message, situation: Situation) -> str:
 
 def _own_replies(situation: Situation) -> list[Message]:
     """What the owner of a personal mailbox wrote lately: to this sender if possible."""
-    if situation.mailbox.owner_id is None:
+    mailbox = situation.mailbox
+    if mailbox.owner_id is None:
         return []
-    sent = situation.mailbox.messages.filter(is_inbound=False, machine="", marker="", thread__is_off=False)
-    sent = (
-        sent.exclude(text="").exclude(thread=situation.thread).select_related("thread").order_by("-arrived_at", "-pk")
-    )
-    return list(sent.filter(thread__customer=situation.message.author)[:STYLE_SAMPLES] or sent[:STYLE_SAMPLES])
+    sent = Message.objects.filter(is_inbound=False, machine="", marker="", thread__is_off=False).exclude(text="")
+    sent = sent.exclude(thread=situation.thread).select_related("thread").order_by("-arrived_at", "-pk")
+    theirs = mailbox.threads.filter(organization=mailbox.organization_id, customer=situation.message.author)
+    # By the messages of their threads alone, or SQLite walks all that was sent.
+    to_them = Message.objects.filter(thread__in=theirs)
+    return list(sent.filter(pk__in=to_them)[:STYLE_SAMPLES] or sent.filter(mailbox=mailbox)[:STYLE_SAMPLES])

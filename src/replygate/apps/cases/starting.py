@@ -15,12 +15,16 @@ FIRST_SUGGESTIONS = 20
 
 
 def unanswered_messages(mailbox: Mailbox) -> QuerySet[Message]:
+    return unanswered_among(mailbox.messages.all())
+
+
+def unanswered_among(messages: QuerySet[Message]) -> QuerySet[Message]:
     """Mail by people that is the last on its thread, newest first."""
     later = Q(arrived_at__gt=OuterRef("arrived_at")) | Q(arrived_at=OuterRef("arrived_at"), pk__gt=OuterRef("pk"))
     not_crossing = Q(sent_as=None) | Q(sent_as__parent=OuterRef("pk"))
     no_aside = Q(is_inbound=True) | ~Q(marker="") | Q(recipients__icontains=OuterRef("author"))
     followed = Message.objects.filter(later, not_crossing, no_aside, thread=OuterRef("thread"), machine="")
-    return mailbox.messages.filter(~Exists(followed), is_inbound=True, machine="").order_by("-arrived_at")
+    return messages.filter(~Exists(followed), is_inbound=True, machine="").order_by("-arrived_at")
 
 
 def is_being_answered(message: Message) -> bool:

@@ -1,11 +1,13 @@
 """The operations that only read."""
 
-from datetime import date
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time
+from heapq import nlargest
 from itertools import islice
 from typing import Any, Literal
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 from pydantic import Field
 
@@ -13,7 +15,7 @@ from replygate.apps.accounts.actors import RefusedError
 from replygate.apps.cases.describing import case_json
 from replygate.apps.cases.models import Case
 from replygate.apps.cases.questions import open_questions
-from replygate.apps.cases.starting import unanswered_messages
+from replygate.apps.cases.starting import unanswered_among
 from replygate.apps.cases.trying import try_text
 from replygate.apps.chat.calls import MOST_MESSAGES, Arguments, Call, Card, Id, Result
 from replygate.apps.inbox.models import Message, Thread
@@ -27,6 +29,7 @@ SNIPPET = 300
 Standing = Literal["waiting", "question", "drafted", "sent", "problem", "any"]
 _STATES = {
     "waiting": [Thread.State.OPEN, Thread.State.AI_DRAFTED, Thread.State.DELIVERY_PROBLEM],
+    "question": [Thread.State.OPEN, Thread.State.AI_DRAFTED],
     "drafted": [Thread.State.AI_DRAFTED],
     "sent": [Thread.State.AUTO_SENT],
     "problem": [Thread.State.DELIVERY_PROBLEM],
@@ -60,18 +63,16 @@ class TypedMessage(Arguments):
 def find_messages(call: Call, search: MessageSearch) -> Result:
     messages = Message.objects.filter(is_inbound=True, machine="")
     if search.unanswered_only:
-        any_of = [Q(pk__in=unanswered_messages(each).values("pk")) for each in call.mailboxes()]
-        messages = messages.filter(Q(*any_of, _connector=Q.OR), thread__closed_at=None)
+        messages = unanswered_among(messages).filter(thread__closed_at=None)
     return _found(call, messages, search, "unanswered message" if search.unanswered_only else "message")
 
 
 def find_cases(call: Call, search: CaseSearch) -> Result:
-    messages = Message.objects.filter(case__isnull=False, machine="")
+    messages = Message.objects.filter(case__isnull=False, is_inbound=True, machine="")
     if search.state == "question":
         messages = messages.filter(case__in=open_questions(call.actor.organization.pk).values("case"))
-    elif search.state != "any":
-        messages = messages.filter(thread__state__in=_STATES[search.state])
-    return _found(call, messages, search, "open question" if search.state == "question" else "case")
+    noun = "open question" if search.state == "question" else "case"
+    return _found(call, messages, search, noun, _STATES.get(search.state, ()))
 
 
 def explain_outcome(call: Call, asked: OneCase) -> Result:
@@ -122,12 +123,10 @@ def describe(message: Message) -> dict[str, Any]:
     }
 
 
-def _found(call: Call, messages: QuerySet[Message], search: Search, noun: str) -> Result:
-    threads = Thread.objects.filter(organization=call.actor.organization, mailbox__in=call.mailboxes())
-    messages = messages.filter(thread__in=search_threads(threads, search.query) if search.query.strip() else threads)
+def _found(call: Call, messages: QuerySet[Message], search: Search, noun: str, states: Sequence[str] = ()) -> Result:
     if search.since:
-        messages = messages.filter(arrived_at__date__gte=search.since)
-    newest = messages.select_related("thread").order_by("-arrived_at", "-pk")[:MOST_EXAMINED]
+        messages = messages.filter(arrived_at__gte=datetime.combine(search.since, time.min, UTC))
+    newest = _newest(_within_reach(call, messages, search.query, states))
     found = list(islice((each for each in newest if call.may_show(each.thread)), search.limit + 1))
     shown, has_more = found[: search.limit], len(found) > search.limit
     counted = f"{len(shown) or 'no'} {noun}{pluralize(len(shown))}"
@@ -136,3 +135,21 @@ def _found(call: Call, messages: QuerySet[Message], search: Search, noun: str) -
         {"results": [describe(each) for each in shown], "has_more": has_more},
         tuple(Card(kind="mail", id=each.pk) for each in shown),
     )
+
+
+def _within_reach(
+    call: Call, messages: QuerySet[Message], query: str, states: Sequence[str]
+) -> list[QuerySet[Message]]:
+    """In parts, for each of which the database has an index."""
+    if not (query.strip() or states):
+        return [messages.filter(mailbox=each) for each in call.mailboxes()]
+    threads = Thread.objects.filter(organization=call.actor.organization, mailbox__in=call.mailboxes())
+    threads = search_threads(threads, query) if query.strip() else threads
+    return [messages.filter(thread__in=threads.filter(state__in=states) if states else threads)]
+
+
+def _newest(parts: list[QuerySet[Message]]) -> QuerySet[Message]:
+    order = ("-arrived_at", "-pk")
+    rows = (row for part in parts for row in part.order_by(*order).values_list("arrived_at", "pk")[:MOST_EXAMINED])
+    ids = [pk for _, pk in nlargest(MOST_EXAMINED, rows)]
+    return Message.objects.filter(pk__in=ids).select_related("thread").order_by(*order)

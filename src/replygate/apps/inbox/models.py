@@ -97,6 +97,7 @@ class Thread(OrganizationRow):
         indexes = [
             models.Index(fields=["organization", "-last_at", "state", "mailbox", "assignee", "category"]),
             models.Index(fields=["organization", "state", "-last_at", "mailbox", "assignee", "category"]),
+            models.Index(fields=["customer", "organization", "mailbox"], name="threads_of_a_customer"),
         ]
 
     @property
@@ -128,6 +129,17 @@ class Message(OrganizationRow):
     class Meta:
         ordering = ["arrived_at", "pk"]
         constraints = [models.UniqueConstraint(fields=["mailbox", "is_inbound", "digest"], name="one_copy_per_mailbox")]
+        # Partial, or SQLite would walk them for any query on a mailbox, since they give the usual order.
+        indexes = [
+            models.Index(
+                fields=["mailbox", "arrived_at"], condition=models.Q(is_inbound=True, machine=""), name="mail_by_people"
+            ),
+            models.Index(
+                fields=["mailbox", "arrived_at"],
+                condition=models.Q(is_inbound=False, machine="", marker=""),
+                name="mail_sent_by_hand",
+            ),
+        ]
 
     @cached_property
     def mail(self) -> ParsedMail:

@@ -10,7 +10,7 @@ import numpy as np
 
 from replygate.apps.accounts.models import Organization
 from replygate.apps.knowledge.models import DEFAULT_BASE, Article, Edition, Example, PastReply, Protocol
-from replygate.apps.knowledge.past_replies import entry_for, screening_of, usable_replies
+from replygate.apps.knowledge.past_replies import entry_for, has_past_replies, screening_of, usable_replies
 from replygate.apps.knowledge.sections import VARIABLES, ProtocolSpec, endpoint_specs
 from replygate.apps.knowledge.vectors import cached_vectors
 from replygate.apps.rules.sections import CATEGORIES
@@ -53,8 +53,8 @@ def library_for(organization: Organization, bases: Collection[str] = (), mailbox
         CategoryEntry(each.name, each.description, each.examples) for each in CATEGORIES.load(organization)
     )
     stamp, taught = Edition.objects.filter(organization=organization).values_list("stamp", "taught").first() or (0, 0)
-    has_own_replies = mailbox_id and PastReply.objects.filter(thread__mailbox=mailbox_id).exists()
-    shelf = _shelf(organization.pk, connected, mailbox_id if has_own_replies else None)
+    own_replies = mailbox_id if mailbox_id and has_past_replies(organization, mailbox_id) else None
+    shelf = _shelf(organization.pk, connected, own_replies)
     screening = screening_of(organization)
     edition = (stamp, categories, screening)
     if shelf.edition == edition and (library := shelf.library) and shelf.is_fresh_enough(library, taught):
@@ -124,6 +124,7 @@ def _protocol_entry(spec: ProtocolSpec, categories: set[str], personal_calls: se
         examples=spec.examples,
         category=spec.category if spec.category in categories else None,
         handles_account=not personal_calls.isdisjoint(spec.calls),
+        acts=bool(spec.actions),
     )
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from replygate.apps.accounts.models import Organization
 from replygate.apps.knowledge.models import PastReply
@@ -20,6 +20,12 @@ def screening_of(organization: Organization) -> str:
         return ""
     places = sorted((each.key, each.mailbox_scope, each.category or "", each.mode == "off") for each in policies)
     return hashlib.blake2b(repr((places, CATEGORIES.load(organization))).encode(), digest_size=16).hexdigest()
+
+
+def has_past_replies(organization: Organization, mailbox_id: int) -> bool:
+    """Every message asks this. Given a join, SQLite would walk all the mailbox's threads."""
+    in_mailbox = PastReply.objects.filter(pk=OuterRef("pk"), thread__mailbox=mailbox_id)
+    return PastReply.objects.filter(Exists(in_mailbox), organization=organization).exists()
 
 
 def usable_replies(organization: Organization, mailbox_id: int | None, screening: str) -> QuerySet[PastReply]:

@@ -115,7 +115,7 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
 def _recent_requests(actor: Actor) -> list[Asked]:
     """Newest first. Those about the sender's own account, and those that always need a person, are left out."""
     recent = current_suggestions(actor).filter(created_at__gt=timezone.now() - LOOKS_BACK, case__thread__is_off=False)
-    rows = recent.exclude(outcome__in=["", "blocked"]).order_by("-pk")
+    rows = recent.exclude(outcome__in=["", "blocked"]).order_by("-created_at", "-pk")
     fields = ("case__thread", "case__thread__customer", "case__thread__exchange__is_covered", "stored_facts__reading")
     return [
         Asked(thread, customer, request, was_covered)

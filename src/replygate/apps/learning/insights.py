@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from statistics import median
 
-from django.db.models import Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models import DateField, Exists, F, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from replygate.apps.accounts.actors import Actor
@@ -14,7 +15,7 @@ from replygate.apps.accounts.models import AuditEvent
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.models import Case, Reply, Suggestion
 from replygate.apps.inbox.access import access_mailbox, visible_mailboxes
-from replygate.apps.inbox.models import Mailbox, Thread
+from replygate.apps.inbox.models import Thread
 
 OUTCOMES = ("auto_sent", "drafted", "suggested", "not_handled", "machine")
 VERDICTS = ("sent", "edited", "replaced", "rejected")
@@ -81,23 +82,26 @@ def insights(actor: Actor, days: int, address: str | None = None) -> Insights:
     cells: dict[tuple[date, str], Figures] = defaultdict(Figures)
     for mailbox in mailboxes:
         by_day: dict[date, Figures] = defaultdict(Figures)
-        cases = Case.objects.filter(thread__mailbox=mailbox, message__arrived_at__gte=since)
-        _count_cases(cases, by_day)
+        threads = mailbox.threads.filter(organization=actor.organization, last_at__gte=since)
+        cases = Case.objects.filter(thread__in=threads, message__arrived_at__gte=since)
+        _count_cases(cases, _holds(threads, since), by_day)
         _count_llm_use(cases, by_day)
-        _count_holds(mailbox, cases, since, by_day)
-        for asked_at, seconds in _first_replies(mailbox, since):
+        for asked_at, seconds in _first_replies(threads, since):
             by_day[asked_at.date()].waits.append(seconds)
         cells |= {(day, mailbox.address): figures for day, figures in by_day.items() if day <= today}
     return Insights(since.date(), today, [each.address for each in mailboxes], dict(sorted(cells.items())))
 
 
-def _count_cases(cases: QuerySet[Case], by_day: dict[date, Figures]) -> None:
+def _count_cases(cases: QuerySet[Case], holds: dict[int, list[str]], by_day: dict[date, Figures]) -> None:
     sent_alone = Reply.objects.filter(parent=OuterRef("message"), is_automatic=True, state=Reply.State.SENT)
-    rows = cases.annotate(was_sent=Exists(sent_alone)).values_list(
-        "message__arrived_at", "was_sent", "suggestion__outcome", "suggestion__verdict__kind", "suggestion__confidence"
+    # A cast is in UTC on both databases. TruncDate would call back into Python for each row on SQLite.
+    rows = cases.annotate(day=Cast("message__arrived_at", DateField()), was_sent=Exists(sent_alone)).values_list(
+        "pk", "day", "was_sent", "suggestion__outcome", "suggestion__verdict__kind", "suggestion__confidence"
     )
-    for arrived_at, was_sent, outcome, verdict, confidence in rows:
-        figures = by_day[arrived_at.date()]
+    for case, day, was_sent, outcome, verdict, confidence in rows:
+        figures = by_day[day]
+        for reason in holds.get(case, ()):
+            figures.holds[reason] += 1
         figures.outcomes["auto_sent" if was_sent else _OUTCOME_OF.get(outcome or "", "not_handled")] += 1
         if verdict and (confidence or verdict != "replaced"):  # otherwise there was no reply to replace
             figures.verdicts[verdict] += 1
@@ -110,19 +114,15 @@ def _count_llm_use(cases: QuerySet[Case], by_day: dict[date, Figures]) -> None:
         by_day[arrived_at.date()].llm_tokens += usage["input_tokens"] + usage["output_tokens"]
 
 
-def _count_holds(mailbox: Mailbox, cases: QuerySet[Case], since: datetime, by_day: dict[date, Figures]) -> None:
-    """From the audit, whose events are far smaller than stored decisions. A case's last hold counts."""
-    events = AuditEvent.objects.filter(
-        organization=mailbox.organization_id, event="ai_auto_send_blocked", at__gte=since
-    )
-    held = events.filter(thread_id__in=cases.values("thread")).order_by("pk").values_list("metadata", flat=True)
-    reasons = {each["case"]: each["reasons"] for each in held}
-    for case, arrived_at in cases.values_list("pk", "message__arrived_at"):
-        by_day[arrived_at.date()].holds.update(reasons.get(case, ()))
+def _holds(threads: QuerySet[Thread], since: datetime) -> dict[int, list[str]]:
+    """By case. From the audit, whose events are far smaller than stored decisions. A case's last hold counts."""
+    events = AuditEvent.objects.filter(thread_id__in=threads.values("pk"), event="ai_auto_send_blocked", at__gte=since)
+    return {each["case"]: each["reasons"] for each in events.order_by("pk").values_list("metadata", flat=True)}
 
 
-def _first_replies(mailbox: Mailbox, since: datetime) -> Iterator[tuple[datetime, float]]:
-    threads = Thread.objects.filter(mailbox=mailbox, last_at__gte=since).annotate(
+def _first_replies(threads: QuerySet[Thread], since: datetime) -> Iterator[tuple[datetime, float]]:
+    # By id, or SQLite groups along an index of all threads.
+    timed = Thread.objects.filter(pk__in=threads).annotate(
         asked_at=Min(
             "messages__arrived_at",
             filter=Q(messages__is_inbound=True, messages__machine="", messages__is_history=False),
@@ -131,7 +131,7 @@ def _first_replies(mailbox: Mailbox, since: datetime) -> Iterator[tuple[datetime
             "messages__arrived_at", filter=Q(messages__is_inbound=False, messages__recipients__icontains=F("customer"))
         ),
     )
-    for asked_at, answered_at in threads.values_list("asked_at", "answered_at"):
+    for asked_at, answered_at in timed.values_list("asked_at", "answered_at"):
         if asked_at and answered_at and since <= asked_at <= answered_at:
             yield asked_at, (answered_at - asked_at).total_seconds()
 

@@ -27,7 +27,8 @@ def messages_of(actor: Actor, address: str) -> QuerySet[Message]:
     if "@" not in address:
         raise RefusedError(f"{address!r} is not an email address.")
     theirs = Q(thread__in=_threads_of(actor, address)) | Q(author=address.strip().lower(), is_inbound=True)
-    return Message.objects.filter(theirs, mailbox__in=visible_mailboxes(actor))
+    # Apart, or SQLite goes by the mailboxes, and reads all their mail.
+    return Message.objects.filter(pk__in=Message.objects.filter(theirs), mailbox__in=visible_mailboxes(actor))
 
 
 def export_customer(actor: Actor, address: str, file: IO[bytes]) -> int:

@@ -78,7 +78,9 @@ def list_drafts(request: ApiRequest, paging: Query[Paging]) -> dict[str, Any]:
 def list_verdicts(request: ApiRequest, paging: Query[Paging]) -> dict[str, Any]:
     """A verdict is given by replying to a thread, or by rejecting its suggestion."""
     request.auth.require(Permission.READ)
-    verdicts = Verdict.objects.filter(suggestion__case__thread__mailbox__in=visible_mailboxes(request.auth))
+    verdicts = Verdict.objects.filter(
+        organization=request.auth.organization, suggestion__case__thread__mailbox__in=visible_mailboxes(request.auth)
+    )
     return page_of(verdicts.annotate(case=F("suggestion__case")), paging, shapes.Verdict.model_validate)
 
 

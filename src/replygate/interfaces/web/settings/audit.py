@@ -1,11 +1,12 @@
 """The audit trail, to read and to export."""
 
 import json
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -63,19 +64,29 @@ def _details(metadata: dict[str, Any]) -> list[tuple[str, str]]:
     return [(name.replace("_", " "), shown(value)) for name, value in told.items()]
 
 
+def _distinct(events: QuerySet[AuditEvent], field: str) -> Iterator[str]:
+    """From one value to the next along the index, where DISTINCT would read every event."""
+    values = events.order_by(field).values_list(field, flat=True)
+    value = values.first()
+    while value is not None:
+        yield value
+        value = values.filter(**{f"{field}__gt": value}).first()
+
+
 @page(Permission.AUDIT)
 def audit(request: PageRequest) -> HttpResponse:
     events, everything = list(_filtered(request).order_by("-pk")[: PAGE_SIZE + 1]), visible_events(request.actor)
     week = everything.filter(at__gte=timezone.now() - timedelta(days=7))
+    counts = week.aggregate(**{event: Count("pk", filter=Q(event=event)) for event in WEEK})
     context = {
         "rows": [
             (event, _label(event.event), TONES.get(event.event, ""), _details(event.metadata))
             for event in events[:PAGE_SIZE]
         ],
         "older": events[PAGE_SIZE - 1].pk if len(events) > PAGE_SIZE else None,
-        "week": [(event, label, week.filter(event=event).count()) for event, label in WEEK.items()],
-        "events": sorted((_label(name), name) for name in everything.values_list("event", flat=True).distinct()),
-        "actors": everything.order_by("actor").values_list("actor", flat=True).distinct(),
+        "week": [(event, label, counts[event]) for event, label in WEEK.items()],
+        "events": sorted((_label(name), name) for name in _distinct(everything, "event")),
+        "actors": list(_distinct(everything, "actor")),
         "periods": PERIODS,
     }
     return render(request, "settings/audit.html", context)
