@@ -1,6 +1,7 @@
 """What people's reviews show about the scenarios that a reply belongs to."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from django.db.models import QuerySet
@@ -57,7 +58,25 @@ def with_evidence(facts: Facts, organization: Organization, rules: Rules) -> Fac
 
 def evidence_for(organization: Organization, scenario: Scenario, models: str, threshold: float) -> Evidence:
     demotions = list(demotions_of(organization, scenario))
-    were_wrong = _record(organization, scenario, models, threshold, demotions)
+    return _evidence(scenario, _record(organization, scenario, models, threshold, demotions), demotions)
+
+
+def evidence_for_each(
+    organization: Organization, scenarios: Sequence[Scenario], models: str, threshold: float
+) -> list[Evidence]:
+    """The same as one by one. Only a scenario that was ever demoted needs queries of its own."""
+    demoted = set(Demotion.objects.filter(organization=organization).values_list("kind", "key"))
+    reviews = _counting(organization, models, threshold).filter(kind__in={each.kind for each in scenarios})
+    records: dict[tuple[str, str, int], list[bool]] = defaultdict(list)
+    for kind, key, version, was_wrong in reviews.values_list("kind", "key", "version", "was_wrong"):
+        records[kind, key, version].append(was_wrong)
+    return [
+        evidence_for(organization, each, models, threshold) if each[:2] in demoted else _evidence(each, records[each])
+        for each in scenarios
+    ]
+
+
+def _evidence(scenario: Scenario, were_wrong: list[bool], demotions: Iterable[Demotion] = ()) -> Evidence:
     return Evidence(
         scenario=scenario.label,
         reviews=len(were_wrong),
@@ -75,12 +94,15 @@ def record_of(organization: Organization, scenario: Scenario, models: str, thres
 def _record(
     organization: Organization, scenario: Scenario, models: str, threshold: float, demotions: Iterable[Demotion]
 ) -> list[bool]:
-    reviews = Review.objects.filter(
-        organization=organization, **scenario._asdict(), models_used=models, was_sendable=True
-    )
+    reviews = _counting(organization, models, threshold).filter(**scenario._asdict())
     if turned_at := [each.created_at for each in demotions if each.cause == Demotion.Cause.TURNED]:
         reviews = reviews.filter(created_at__gt=max(turned_at))
-    return list(reviews.filter(confidence__gte=threshold).order_by("pk").values_list("was_wrong", flat=True))
+    return list(reviews.values_list("was_wrong", flat=True))
+
+
+def _counting(organization: Organization, models: str, threshold: float) -> QuerySet[Review]:
+    reviews = Review.objects.filter(organization=organization, models_used=models, was_sendable=True)
+    return reviews.filter(confidence__gte=threshold).order_by("pk")
 
 
 def demotions_of(organization: Organization, scenario: Scenario) -> QuerySet[Demotion]:

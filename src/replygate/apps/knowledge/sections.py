@@ -179,8 +179,9 @@ class ProtocolSection(Section[ProtocolSpec]):
 
     def check(self, organization: Organization) -> None:
         # A protocol's category only counts once it is among the organization's.
-        if CATEGORIES.load(organization):
-            for protocol in self.load(organization):
+        known = {category.name for category in CATEGORIES.load(organization)}
+        for protocol in self.load(organization) if known else ():
+            if protocol.category and protocol.category not in known:
                 CATEGORIES.require_known(organization, f"The protocol {protocol.name}", [protocol.category])
         self._check_calls(organization)
 

@@ -1,18 +1,17 @@
 """Where each protocol, source and category stands against an error budget."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from replygate.apps.accounts.models import Organization
-from replygate.apps.cases.evidence import Scenario, current_models, demotions_of, evidence_for
+from replygate.apps.cases.evidence import Scenario, current_models, demotions_of, evidence_for, evidence_for_each
 from replygate.apps.cases.models import Demotion, Review
 from replygate.apps.cases.rulebook import rules_of
-from replygate.apps.knowledge.models import Article, Protocol
-from replygate.apps.learning.demotions import current_version
+from replygate.apps.knowledge.models import Article, PastReply, Protocol
 from replygate.apps.rules.sections import CATEGORIES
 from replygate.core.policy.bounds import TOLERATED, reviews_needed
+from replygate.core.policy.facts import Evidence
 from replygate.core.policy.matching import DEFAULT_POLICY, budget_of, threshold_of
 
 Status = Literal["demoted", "ready", "proven", "gathering", "too_often_wrong"]
@@ -52,8 +51,12 @@ class Standings:
         self.budget = budget or self.named_budget or TOLERATED
         self.threshold = min(threshold_of(self.rules, [each]) for each in sending or policies or [DEFAULT_POLICY])
 
-    def of(self, scenario: Scenario, title: str) -> Standing:
-        evidence = evidence_for(self.organization, scenario, self._models, self.threshold)
+    def _ranked(self, titles: dict[Scenario, str]) -> list[Standing]:
+        evidence = evidence_for_each(self.organization, list(titles), self._models, self.threshold)
+        standings = map(self._standing, titles, titles.values(), evidence)
+        return sorted(standings, key=lambda each: (ORDER.index(each.status), each.upper_bound, -each.reviews))
+
+    def _standing(self, scenario: Scenario, title: str, evidence: Evidence) -> Standing:
         is_met = evidence.upper_bound <= self.budget
         return Standing(
             scenario=scenario,
@@ -71,16 +74,19 @@ class Standings:
 
     def protocol(self, name: str) -> Standing | None:
         row = Protocol.objects.filter(organization=self.organization, name=name).first()
-        return self._of_protocol(row) if row else None
+        if row is None:
+            return None
+        scenario, title = _titled(row)
+        return self._standing(scenario, title, evidence_for(self.organization, scenario, self._models, self.threshold))
 
     def protocols(self) -> list[Standing]:
         rows = Protocol.objects.filter(organization=self.organization, spec__active=True).order_by("name")
-        return _ranked(map(self._of_protocol, rows))
+        return self._ranked(dict(map(_titled, rows)))
 
     def categories(self) -> list[Standing]:
         names = [category.name for category in CATEGORIES.load(self.organization)]
-        found = [self.of(Scenario("category", name), name or "No category") for name in (*names, "")]
-        return _ranked(each for each in found if each.scenario.key or each.reviews or each.demotion)
+        found = self._ranked({Scenario("category", name): name or "No category" for name in (*names, "")})
+        return [each for each in found if each.scenario.key or each.reviews or each.demotion]
 
     def other_sources(self) -> list[Standing]:
         """The articles and past threads that have been reviewed."""
@@ -92,21 +98,20 @@ class Standings:
             organization=self.organization, kind__in=["article", "thread"], resumed_at=None
         )
         keys = sorted({*reviewed.values_list("kind", "key").distinct(), *demoted.values_list("kind", "key")})
-        articles = Article.objects.filter(organization=self.organization, key__in=[key for _, key in keys])
-        titles = {("article", key): title for key, title in articles.values_list("key", "title")}
-        return _ranked(
-            self.of(Scenario(kind, key, version), titles.get((kind, key), f"Past thread {key}"))
-            for kind, key in keys
-            if (version := current_version(self.organization, kind, key)) is not None
-        )
+        sources = self._sources() if keys else {}
+        return self._ranked(dict(sources[each] for each in keys if each in sources))
 
-    def _of_protocol(self, row: Protocol) -> Standing:
-        return self.of(Scenario("protocol", row.name, row.version), row.spec.get("description") or row.name)
+    def _sources(self) -> dict[tuple[str, str], tuple[Scenario, str]]:
+        articles = Article.objects.filter(organization=self.organization).values_list("key", "version", "title")
+        replies = PastReply.objects.filter(organization=self.organization).values_list("thread", "version")
+        titled = [(Scenario("article", key, version), title) for key, version, title in articles]
+        titled += [(Scenario("thread", str(thread), version), f"Past thread {thread}") for thread, version in replies]
+        return {scenario[:2]: (scenario, title) for scenario, title in titled}
 
     @cached_property
     def _models(self) -> str:
         return current_models(self.organization)
 
 
-def _ranked(standings: Iterable[Standing]) -> list[Standing]:
-    return sorted(standings, key=lambda each: (ORDER.index(each.status), each.upper_bound, -each.reviews))
+def _titled(row: Protocol) -> tuple[Scenario, str]:
+    return Scenario("protocol", row.name, row.version), row.spec.get("description") or row.name
