@@ -11,7 +11,7 @@ from typing import Any
 
 from django.apps.registry import Apps
 from django.core.management.color import no_style
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
@@ -25,6 +25,7 @@ MANIFEST = "manifest.json"
 LEFT_OUT = {"accounts_cacheentry", "django_session", "jobs_worker", "knowledge_embedding"}
 SIGNS_OF_USE = ("accounts_member", "inbox_mailbox", "knowledge_article", "knowledge_protocol", "rules_setting")
 BATCH = 50  # small, since one row may hold a whole message
+STORED_AS_IN_JSON = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
 
 Table = type[models.Model]
 
@@ -86,10 +87,10 @@ def _snapshot() -> Iterator[None]:
 
 
 def _write_table(archive: zipfile.ZipFile, table: Table) -> int:
-    count = 0
+    count, encode = 0, json.JSONEncoder(default=_as_text).encode
     with archive.open(f"{table._meta.db_table}.jsonl", "w", force_zip64=True) as file:
         for row in table._base_manager.order_by("pk").values().iterator(chunk_size=BATCH):
-            file.write(json.dumps(row, default=_as_text).encode() + b"\n")
+            file.write(encode(row).encode() + b"\n")
             count += 1
     return count
 
@@ -140,8 +141,7 @@ def _load(archive: zipfile.ZipFile, apps: Apps) -> list[int]:
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
         for table in tables:
             with archive.open(f"{table._meta.db_table}.jsonl") as file:
-                while lines := list(islice(file, BATCH)):
-                    table._base_manager.bulk_create(_row(table, json.loads(line)) for line in lines)
+                _insert(table, map(json.loads, file))
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
     mailboxes = apps.get_model("inbox", "Mailbox").objects.filter(is_connected=True)
@@ -150,5 +150,17 @@ def _load(archive: zipfile.ZipFile, apps: Apps) -> list[int]:
     return connected
 
 
-def _row(table: Table, values: dict[str, Any]) -> models.Model:
-    return table(**{field.attname: field.to_python(values[field.attname]) for field in table._meta.concrete_fields})
+def _insert(table: Table, rows: Iterator[dict[str, Any]]) -> None:
+    """bulk_create takes several times as long, on making an object of each row."""
+    database, fields = connections[DEFAULT_DB_ALIAS], table._meta.concrete_fields
+    quoted, marks = database.ops.quote_name, f"({', '.join(['%s'] * len(fields))})"
+    into = f"INSERT INTO {quoted(table._meta.db_table)} ({', '.join(quoted(field.column) for field in fields)})"
+    columns = [(field.attname, None if isinstance(field, STORED_AS_IN_JSON) else field) for field in fields]
+    with database.cursor() as cursor:
+        while batch := list(islice(rows, BATCH)):
+            values = [
+                field.get_db_prep_save(field.to_python(row[name]), database) if field else row[name]
+                for row in batch
+                for name, field in columns
+            ]
+            cursor.execute(f"{into} VALUES {', '.join([marks] * len(batch))}", values)
