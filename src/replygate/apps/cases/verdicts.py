@@ -74,6 +74,8 @@ def _has_the_last_word(sent: Message) -> bool:
 
 
 def _take_as_verdict(message: Message) -> None:
+    if message.mail.is_auto_submitted:
+        return  # an absence notice, or what this installation sent between a backup and its restore
     answered = message.thread.messages.filter(is_inbound=True, machine="", arrived_at__lte=message.arrived_at).last()
     suggestion = Suggestion.objects.filter(case__message=answered, case__suggestion=F("pk")).first()
     # A forward to a colleague, or a reply after our own, says nothing about the suggestion.

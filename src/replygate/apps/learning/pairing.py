@@ -63,18 +63,14 @@ def _answers(answer: Message, question: Message) -> bool:
         (is_reply or question.arrived_at < answer.arrived_at)
         and question.author in answer.recipients
         and 0 < len(answer.text) <= LONGEST_ANSWER
-        and not (answer.mail.forwarded or _is_automatic(answer))
+        and not (answer.mail.forwarded or answer.mail.is_auto_submitted)
         and persons_replies(answer.thread).filter(pk=answer.pk).exists()
     )
 
 
 def _is_acknowledgement(message: Message) -> bool:
     """Another system's "we have your message"."""
-    return not message.is_inbound and not message.marker and _is_automatic(message)
-
-
-def _is_automatic(message: Message) -> bool:
-    return message.mail.header("auto-submitted").lower().startswith("auto")
+    return not message.is_inbound and not message.marker and message.mail.is_auto_submitted
 
 
 def _digest(mailbox_id: int, sentence: str) -> str:

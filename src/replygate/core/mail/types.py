@@ -52,6 +52,10 @@ class ParsedMail:
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name.lower()), "")
 
+    @property
+    def is_auto_submitted(self) -> bool:
+        return self.header("auto-submitted").lower().startswith("auto")
+
 
 @dataclass(frozen=True)
 class MailboxIdentity:
