@@ -36,6 +36,7 @@ if DATABASE_URL:
     DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_max_age=600, conn_health_checks=True)
     # A frozen worker must not keep its row locks from the one that takes over.
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("options", "-c idle_in_transaction_session_timeout=20s")
+    DATABASES["default"]["OPTIONS"].setdefault("connect_timeout", 10)
 
 INSTALLED_APPS = [
     "replygate.interfaces.web",  # first, so that its templates replace allauth's

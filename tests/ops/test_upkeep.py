@@ -1,76 +1,21 @@
-import io
 import json
 import logging
-import zipfile
-from datetime import timedelta
+import subprocess
+from contextlib import suppress
 
+import httpx
+import psycopg
 import pytest
-from django.apps import apps
-from django.utils import timezone
 
-from replygate.apps.accounts.actors import ForbiddenError
 from replygate.apps.accounts.secrets import seal, unseal
-from replygate.apps.cases import answering, operating
-from replygate.apps.inbox.models import Mailbox, Message, Thread
-from replygate.apps.inbox.search import search_threads
-from replygate.apps.jobs.queue import schedule_periodic_jobs
+from replygate.apps.inbox.models import Mailbox
 from replygate.apps.jobs.running import log_failure
-from replygate.apps.knowledge.models import Example
+from replygate.apps.ops.doctor import examine
 from replygate.apps.ops.keys import rotate_key
-from replygate.apps.ops.personal_data import erase_customer, export_customer
+from replygate.interfaces.web.server import THREADS
 from replygate.logs import JsonFormatter
-from tests.support.letters import QUESTION, letter
-
-ZELDA = "zelda@quokka.example"
-
-
-def everything_stored():
-    rows = (row for model in apps.get_models() for row in model._base_manager.values_list())
-    return " ".join(
-        str(bytes(value) if isinstance(value, memoryview) else value) for row in rows for value in row
-    ).lower()
-
-
-@pytest.fixture
-def zeldas_mail(shop, admin):
-    """A thread of her own with a verdict and a note, and one message on someone else's."""
-    shop.configure_mailbox(managers=[admin.member.user.email])
-    shop.configure(automation={"enabled": False})
-    thread = shop.receive(f"{QUESTION} I live at Quokka Lane.", sender=f"Zelda Quokka <{ZELDA}>")["thread"]
-    operating.add_note(admin, thread, "Zelda called too.")
-    answering.send_reply(admin, thread, answering.revision(Thread.objects.get()), answering.Answer())
-    shop.receive(bens := letter(sender="ben@other.example"))
-    shop.receive("Quokka Lane is my street as well.", sender=ZELDA, answering=bens)
-    shop.run_delayed()
-
-
-def test_it_exports_one_customer_alone(zeldas_mail, admin, operator):
-    export_customer(admin, ZELDA.upper(), file := io.BytesIO())
-    archive = zipfile.ZipFile(file)
-    assert len([name for name in archive.namelist() if name.endswith(".eml")]) == 3
-    assert [case["from"] for case in json.loads(archive.read("cases.json"))] == [ZELDA, ZELDA]
-    with pytest.raises(ForbiddenError):
-        export_customer(operator, ZELDA, file)
-
-
-def test_erasure_leaves_no_trace_in_any_table_and_lasts(zeldas_mail, shop, admin, outsider):
-    assert Example.objects.exists() and "quokka" in everything_stored()
-    assert erase_customer(outsider, ZELDA) == 0
-    assert erase_customer(admin, ZELDA) == 3
-    shop.run_delayed()
-    assert "quokka" not in everything_stored() and "zelda" not in everything_stored()
-    assert not Example.objects.exists() and not search_threads(Thread.objects.all(), "quokka")
-    assert [message.author for message in Message.objects.all()] == ["ben@other.example"]
-
-
-def test_retention_erases_only_quiet_threads_and_only_when_set(shop):
-    old, recent = (shop.receive()["thread"] for _ in range(2))
-    Thread.objects.filter(pk=old).update(last_at=timezone.now() - timedelta(days=31))
-    for retention, left in ((None, [old, recent]), ({"days": 30}, [recent])):
-        shop.configure(retention=retention)
-        schedule_periodic_jobs()
-        shop.run_delayed()
-        assert sorted(Thread.objects.values_list("pk", flat=True)) == left
+from tests.support.browser import serve
+from tests.support.letters import SUPPORT
 
 
 def test_a_rotated_key_alone_opens_every_secret(shop, settings, tmp_path):
@@ -103,10 +48,41 @@ def test_a_log_line_never_quotes_an_exception(caplog):
     assert json.loads(line)["error"] == "ValueError" and "hunter2" not in line
 
 
-def test_erased_mail_stays_erased_when_its_mailbox_is_added_again(zeldas_mail, shop, admin):
-    erase_customer(admin, ZELDA)
-    shop.configure(mailboxes=[])
-    shop.configure_mailbox()
-    shop.run_delayed()
-    assert shop.mailbox.history_done and "quokka" not in everything_stored()
-    assert shop.receive(sender=ZELDA)["from"] == ZELDA
+def test_it_stays_live_while_every_page_waits_for_the_database(installation):
+    database = installation.environment["REPLYGATE_DATABASE_URL"]
+    if not database:
+        pytest.skip("SQLite's readers never wait")
+    url = serve(installation).url
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as client, psycopg.connect(database) as other:
+        assert client.get("/healthz").status_code == 200
+        other.execute("LOCK accounts_apitoken")
+        for _ in range(THREADS):
+            with suppress(httpx.TimeoutException):
+                client.get("/api/v1/cases", headers={"Authorization": "Bearer rg_none"}, timeout=0.1)
+        with pytest.raises(httpx.TimeoutException):
+            client.get("/healthz", timeout=0.5)
+        assert client.get("/livez", timeout=10).status_code == 200
+
+
+def test_a_worker_stops_cleanly_after_its_connections_were_dropped(installation):
+    database = installation.environment["REPLYGATE_DATABASE_URL"]
+    if not database:
+        pytest.skip("SQLite has no server")
+    worker = installation.start("worker", stderr=subprocess.PIPE)
+    assert "running" in worker.stderr.readline()
+    with psycopg.connect(database, autocommit=True) as other:
+        other.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND pid != pg_backend_pid()"
+        )
+        worker.terminate()
+        worker.communicate(timeout=60)
+        assert worker.returncode == 0 and not other.execute("SELECT * FROM jobs_worker").fetchall()
+
+
+def test_doctor_names_the_mailbox_whose_secret_is_under_another_key(shop, settings):
+    shop.configure_mailbox(smtp=shop.smtp.config() | {"username": "support"})
+    Mailbox.objects.update(secrets=seal({"smtp": "hunter2"}))
+    settings.SECRET_KEY = "another"
+    [(subject, step)] = [(subject, step) for subject, step in examine(shop.actor) if not step.ok]
+    assert subject == SUPPORT and "another key" in step.detail

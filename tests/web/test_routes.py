@@ -26,7 +26,6 @@ from tests.support.letters import DELIVERY, QUESTION, SUPPORT, letter
 from tests.support.web import client_of
 
 PUBLIC = {
-    "life",
     "metrics",
     "health",
     "welcome",

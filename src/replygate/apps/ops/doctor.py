@@ -24,7 +24,7 @@ def examine(actor: Actor) -> Iterator[tuple[str, CheckStep]]:
     if not mailboxes:
         yield "Mailboxes", CheckStep("None", True, "Add one with `replygate apply`, or in the web app.")
     for mailbox in mailboxes:
-        yield from ((mailbox.address, step) for step in check_connection(mailbox))
+        yield from ((mailbox.address, step) for step in _check_mailbox(mailbox))
         if mailbox.paused_because:
             yield mailbox.address, CheckStep("Auto-sending", False, mailbox.paused_because)
     yield from (("LLM", step) for step in _check_llm(actor))
@@ -36,6 +36,13 @@ def _check_models() -> CheckStep:
         return CheckStep("Local reader", True, f"Version {load_encoder().version}")
     except ModelError as error:
         return CheckStep("Local reader", False, str(error))
+
+
+def _check_mailbox(mailbox: Mailbox) -> Iterator[CheckStep]:
+    try:
+        yield from check_connection(mailbox)
+    except RefusedError as error:
+        yield CheckStep("Secrets", False, str(error))
 
 
 def _check_llm(actor: Actor) -> Iterator[CheckStep]:

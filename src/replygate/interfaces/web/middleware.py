@@ -10,7 +10,7 @@ class KnownHostMiddleware(CommonMiddleware):
     """Says how to mend an unknown host name, and spares health probes, which call the machine by its address."""
 
     def process_request(self, request: HttpRequest) -> HttpResponseBase | None:  # type: ignore[override]
-        if request.path in ("/healthz", "/livez", "/metrics"):
+        if request.path in ("/healthz", "/metrics"):
             return None
         try:
             return super().process_request(request)

@@ -7,6 +7,8 @@ import uvicorn
 from a2wsgi import WSGIMiddleware
 from django.core.wsgi import get_wsgi_application
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from replygate.interfaces.mcp.server import with_mcp
 from replygate.interfaces.worker.worker import Worker
@@ -20,7 +22,17 @@ def asgi_application() -> Any:
     """Django runs as WSGI in threads, which costs less per request. An ASGI app is mounted by wrapping this one."""
     django: Any = get_wsgi_application()
     pages: Any = WSGIMiddleware(django, workers=THREADS)
-    return RequestBodyLimitMiddleware(with_mcp(pages), MOST_REQUEST_BYTES)
+    return RequestBodyLimitMiddleware(_with_liveness(with_mcp(pages)), MOST_REQUEST_BYTES)
+
+
+def _with_liveness(others: ASGIApp) -> ASGIApp:
+    """Ahead of Django, whose threads may all be waiting for the database. Its outage must restart no process."""
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        is_probe = scope["type"] == "http" and scope["path"] == "/livez"
+        await (PlainTextResponse("ok\n") if is_probe else others)(scope, receive, send)
+
+    return application
 
 
 def run_server(listener: socket) -> None:

@@ -69,6 +69,7 @@ class Worker:
             loop.join()
         engine.shut_down(GRACE_SECONDS)
         close_connections()
+        close_old_connections()  # this thread's has been idle since the start, and the database may have dropped it
         bury([THIS_WORKER])
 
     def _await_turn(self) -> None:

@@ -20,12 +20,6 @@ def report_health(request: HttpRequest) -> HttpResponse:
 
 
 @public
-def report_life(request: HttpRequest) -> HttpResponse:
-    """Without the database, so that its outage restarts no process."""
-    return HttpResponse("ok\n", content_type="text/plain")
-
-
-@public
 def report_metrics(request: HttpRequest) -> HttpResponse:
     given, token = request.headers.get("Authorization", ""), settings.METRICS_TOKEN
     if not (token and constant_time_compare(given, f"Bearer {token}")):

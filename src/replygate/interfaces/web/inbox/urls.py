@@ -39,6 +39,5 @@ urlpatterns = [
     path("messages/<int:message_id>/", include(on_a_message)),
     path("automation/pause/", pausing.pause_automation, name="pause-automation"),
     path("healthz", health.report_health, name="health"),
-    path("livez", health.report_life, name="life"),
     path("metrics", health.report_metrics, name="metrics"),
 ]
