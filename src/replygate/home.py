@@ -17,7 +17,10 @@ def home_folder() -> Path:
 def secret_keys() -> list[str]:
     """The current key first, then earlier ones that stored secrets may still be under."""
     if from_environment := os.environ.get("REPLYGATE_SECRET_KEY"):
-        return from_environment.split(",")
+        keys = [key.strip() for key in from_environment.split(",")]
+        if not all(keys):
+            raise SystemExit("REPLYGATE_SECRET_KEY holds an empty key. Write one key, or NEW,OLD.")
+        return keys
     path = home_folder() / "secret.key"
     with FileLock(home_folder() / "secret.lock"):
         if not path.exists():

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import django
 from django.conf import settings
@@ -16,6 +17,8 @@ MIGRATION_LOCK = 0x5265706C
 def open_installation(settings_module: str = "replygate.settings") -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = settings_module
     django.setup()
+    if connection.vendor == "sqlite" and not (database := Path(connection.settings_dict["NAME"])).exists():
+        database.touch(mode=0o600)  # the home folder may be open to others, and SQLite would let them read
     # On SQLite even the first connection needs the lock, since it switches the file to WAL.
     if connection.vendor == "sqlite" or _pending_migration():
         with _migration_lock():

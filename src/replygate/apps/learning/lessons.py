@@ -6,7 +6,7 @@ from django.db import transaction
 
 from replygate.apps.cases.facts import persons_replies
 from replygate.apps.cases.models import Verdict
-from replygate.apps.inbox.models import Message
+from replygate.apps.inbox.models import Message, Thread
 from replygate.apps.knowledge.library import Library
 from replygate.apps.knowledge.models import Edition, Example
 from replygate.apps.knowledge.vectors import cached_vectors
@@ -46,6 +46,10 @@ def teach(message: Message, examples: Sequence[Example]) -> None:
     for example in examples:
         example.organization_id, example.message_id = message.organization_id, message.pk
     with transaction.atomic():
+        # No foreign key ties an example to its message, which may have been erased meanwhile.
+        thread = Thread.objects.select_for_update(no_key=True).filter(pk=message.thread_id)
+        if not (thread.exists() and Message.objects.filter(pk=message.pk).exists()):
+            return
         stored.delete()
         Example.objects.bulk_create(examples)
         Edition.note_lesson(message.organization_id)

@@ -7,7 +7,7 @@ from replygate.apps.accounts import audit
 from replygate.apps.accounts.actors import Actor
 from replygate.apps.accounts.models import Organization
 from replygate.apps.cases.action_runs import mark_pending_actions_unknown
-from replygate.apps.cases.models import Reply
+from replygate.apps.cases.models import Case, Reply
 from replygate.apps.cases.outbox import mark_problem
 from replygate.apps.inbox.models import Mailbox
 from replygate.apps.jobs.models import Job
@@ -23,6 +23,7 @@ def hold_everything(mailbox_ids: list[int], *, without_secrets: bool) -> None:
     Job.objects.update(running_on="")
     # Mail that arrived since the backup may have been answered, so it only gets drafts.
     Mailbox.objects.filter(pk__in=mailbox_ids).update(is_connected=True, watched_by="", connected_at=timezone.now())
+    Case.objects.filter(state=Case.State.PENDING, admission="approved").update(admission="started")
     Notice.objects.filter(bundle=None).delete()
     for organization in Organization.objects.all():
         actor = Actor(organization)

@@ -7,13 +7,12 @@ from pathlib import Path
 from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models.functions import Now
 
 from replygate.apps.accounts.actors import RefusedError
 from replygate.apps.accounts.secrets import seal, unseal
 from replygate.apps.inbox.models import Binding, Mailbox
-from replygate.apps.jobs.models import Worker
-from replygate.apps.jobs.running import PRESUMED_DEAD_AFTER
+from replygate.apps.ops.files import writing_privately
+from replygate.apps.ops.metrics import living_workers
 from replygate.apps.rules.models import Setting
 
 SEALED_COLUMNS: tuple[tuple[type[models.Model], str], ...] = (
@@ -30,7 +29,7 @@ def rotate_key() -> str:
         if not settings.SECRET_KEY_FALLBACKS:
             raise RefusedError("Set REPLYGATE_SECRET_KEY to NEW,OLD for every process and restart them. Then run this.")
         return f"{_seal_again()} secrets are under the first key. The others can go from REPLYGATE_SECRET_KEY."
-    if Worker.objects.filter(seen_at__gt=Now() - PRESUMED_DEAD_AFTER).exists():
+    if living_workers().exists():
         raise RefusedError("Stop Replygate first: a running process would not know the new key.")
     current, retired = settings.HOME / "secret.key", settings.HOME / "retired.keys"
     old_keys, new_key = current.read_text().split(), secrets.token_urlsafe(48)
@@ -40,6 +39,14 @@ def rotate_key() -> str:
     _write_keys(retired, [*old_keys, *(retired.read_text().split() if retired.exists() else [])])
     _write_keys(current, [new_key])
     return f"{count} secrets are under a new key in {current}. Older backups need {retired}: keep it elsewhere."
+
+
+def key_check() -> str:
+    """Opens with the key that the secrets are under, which need not be the first key of this process."""
+    for model, column in SEALED_COLUMNS:
+        if sealed := model._base_manager.exclude(**{column: ""}).values_list(column, flat=True).last():
+            return str(sealed)
+    return seal({"fits": True})
 
 
 def forget_secrets() -> None:
@@ -64,10 +71,5 @@ def _seal_again() -> int:
 
 
 def _write_keys(path: Path, keys: list[str]) -> None:
-    partial = path.with_suffix(".partial")
-    partial.touch(mode=0o600)
-    with partial.open("w") as file:
-        file.write("\n".join(keys) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    with writing_privately(path) as file:
+        file.write("".join(f"{key}\n" for key in keys).encode())

@@ -26,7 +26,7 @@ class _Installation(Collector):
         stalest = connected.aggregate(at=Min("synced_at"))["at"] or now
         llm = LlmDay.objects.filter(day=now.date()).aggregate(calls=Sum("calls"), tokens=Sum("tokens"))
         gauges = {
-            "workers": ("Workers alive.", Worker.objects.filter(seen_at__gt=Now() - PRESUMED_DEAD_AFTER).count()),
+            "workers": ("Workers alive.", living_workers().count()),
             "oldest_job_seconds": ("How long the oldest due job has waited.", (now - oldest_job).total_seconds()),
             "jobs_retrying": (
                 "Jobs that have failed and wait for another try.",
@@ -52,6 +52,10 @@ def metrics_text() -> bytes:
     registry.register(_Installation())
     ProcessCollector(registry=registry)
     return generate_latest(registry)
+
+
+def living_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=Now() - PRESUMED_DEAD_AFTER)
 
 
 def _unsettled_replies() -> QuerySet[Reply]:

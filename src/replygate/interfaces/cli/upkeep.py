@@ -46,10 +46,11 @@ def export_customer(address: str, file: Annotated[Path, typer.Argument(dir_okay=
     """Write a zip of a customer's mail, and of what was decided and learned from it."""
     actor = open_as(org)
     from replygate.apps.ops import personal_data
+    from replygate.apps.ops.files import writing_privately
 
-    file.touch(mode=0o600)
-    with file.open("wb") as archive:
-        output.print(f"Wrote {personal_data.export_customer(actor, address, archive)} messages to {file}.")
+    with writing_privately(file) as archive:
+        count = personal_data.export_customer(actor, address, archive)
+    output.print(f"Wrote {count} messages to {file}.")
 
 
 @customer.command("erase")
