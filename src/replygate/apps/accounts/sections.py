@@ -62,6 +62,8 @@ class Section(ABC, Generic[S]):
         lock_organization(actor.organization.pk)
         if self.find(actor.organization, key) is None:
             raise NotFoundError(f"item in {self.name}")
+        if checked and (users := self.used_by(actor.organization, key)):
+            raise RefusedError(f"{key} is still in use by {', '.join(users)}, so it was kept.")
         self._remove(actor, key)
         try:
             for section in _every_section if checked else ():
@@ -69,6 +71,10 @@ class Section(ABC, Generic[S]):
         except RefusedError as error:
             raise RefusedError(f"{key} is still in use, so it was kept. Without it: {error}") from None
         self._record(actor, "settings_removed", key)
+
+    def used_by(self, organization: Organization, key: str) -> list[str]:
+        """What would break without this item, in words."""
+        return []
 
     def _record(self, actor: Actor, event: str, key: str, **metadata: list[str]) -> None:
         audit.record(actor, event, None, section=self.name, key=key, **metadata)
