@@ -183,6 +183,8 @@ def min_confidence(case: Case) -> Finding:
     confidence, threshold = case.facts.reading.confidence, threshold_of(case.rules, case.match.policies)
     if confidence < threshold and case.facts.llm_failed_exam:
         return False, f"{_against(confidence, threshold)}. The LLM failed its exam, so it adds nothing to confidence."
+    if confidence < threshold and case.facts.reading.doubt:
+        return False, f"{_against(confidence, threshold)}. {case.facts.reading.doubt}"
     return confidence >= threshold, _against(confidence, threshold)
 
 
@@ -333,7 +335,7 @@ def fresh_message(case: Case) -> Finding:
     if message.admission == "approved":
         return True, "A person approved this message in a proposal."
     if message.admission == "started":
-        return False, "The case was started by hand without an approved proposal, so it only drafts."
+        return False, "The case was started by hand or run again, without an approved proposal."
     if message.arrived_at < case.facts.mailbox.connected_at:
         return False, "The message arrived before the mailbox was connected."
     if case.facts.now - message.arrived_at > MAX_AGE:
