@@ -11,7 +11,7 @@ from replygate.apps.inbox.models import Mailbox
 from replygate.apps.inbox.sections import MAILBOXES
 from replygate.apps.knowledge.articles import ArticleSpec, save_article
 from replygate.apps.knowledge.models import Article
-from replygate.apps.knowledge.sections import BASES, PROTOCOLS
+from replygate.apps.knowledge.sections import BASES, PROTOCOLS, VARIABLES
 from replygate.apps.rules.llm import LLM
 from replygate.apps.rules.sections import AUTOMATION, CATEGORIES, GOVERNANCE, POLICIES
 from tests.support.letters import ANSWER, DELIVERY, QUESTION, REFUND, SUPPORT
@@ -71,7 +71,7 @@ def test_it_asks_before_a_preset_replaces_the_policy_of_the_first_run(web, organ
 
 
 def test_it_never_turns_everything_off_when_one_category_was_meant(web, organization):
-    assert submit(web, f"{NEW_POLICY}?preset=off").status_code == 200
+    assert "Choose a category" in text_of(submit(web, f"{NEW_POLICY}?preset=off"))
     assert POLICIES.load(organization) == []
 
 
@@ -232,3 +232,14 @@ def test_it_pages_through_the_audit_without_a_gap(web, admin):
     first = web.get(reverse("audit"))
     pages = text_of(first) + text_of(web.get(reverse("audit"), {"before": first.context["older"]}))
     assert [pages.count(f"n{number}.") for number in range(130)] == [1] * 130
+
+
+def test_it_keeps_a_variable_that_a_protocol_uses(web, shop):
+    protocol = DELIVERY | {"replies": {"en": "It takes {{days}} days."}}
+    shop.configure(variables=[{"name": name, "value": "2"} for name in ("days", "spare")], protocols=[protocol])
+
+    web.post("/settings/variables/edit/spare/", {"delete": ""})
+    refused = web.post("/settings/variables/edit/days/", {"delete": ""}, follow=True)
+
+    assert "days is still in use by the protocol delivery_time" in text_of(refused)
+    assert [each.name for each in VARIABLES.load(shop.organization)] == ["days"]

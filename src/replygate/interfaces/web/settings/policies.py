@@ -100,11 +100,11 @@ class PolicyForm(SpecForm[PolicySpec]):
     def prepare(self) -> None:
         mailboxes = MAILBOXES.load(self.organization)
         tags = sorted({tag for mailbox in mailboxes for tag in mailbox.tags})
-        categories = fields.named(category.name for category in CATEGORIES.load(self.organization))
+        self.categories = fields.named(category.name for category in CATEGORIES.load(self.organization))
         scopes = [("all", "All mailboxes"), *((tag, f"Tagged {tag}") for tag in tags), ("none", "Only where pinned")]
         self.offer("mailbox_scope", scopes)
-        self.offer("category", [("", "Every category"), *categories])
-        self.offer("blocked_categories", categories)
+        self.offer("category", [("", "Every category"), *self.categories])
+        self.offer("blocked_categories", self.categories)
         for name in ("allowed_intents", "blocked_intents"):
             self.offer(name, ROUTINE_INTENTS.items())
         self._prepare_office_hours()
@@ -112,7 +112,13 @@ class PolicyForm(SpecForm[PolicySpec]):
         self.offer("pinned_on", fields.named(mailbox.address for mailbox in self.mailboxes))
         self.initial["pinned_on"] = [mailbox.address for mailbox in self.mailboxes if self._is_pinned_on(mailbox)]
 
+    def require(self, name: str) -> None:
+        self.fields[name].required = True
+        if name == "category":
+            self.offer(name, [("", "Choose a category"), *self.categories])
+
     def _prepare_office_hours(self) -> None:
+        self.initial["office_hours"] = bool(self.initial.get("office_hours"))
         for name, value in WEEKDAYS.items():
             self.initial.setdefault(f"office_hours__{name}", value)
         zones = sorted(zone for zone in available_timezones() if "/" in zone and not zone.startswith("Etc/"))
@@ -204,7 +210,7 @@ def new_policy(request: PageRequest) -> HttpResponse:
     preset = PRESETS.get(request.GET.get("preset", ""))
     form = PolicyForm.of(request, start=preset.values if preset else None)
     if preset and preset.needs:
-        form.fields[preset.needs].required = True
+        form.require(preset.needs)
     return edit(
         request, form, "settings/policy.html", "settings-policies", title=preset.label if preset else "New policy"
     )

@@ -2,7 +2,9 @@
 import { on } from "./events.js";
 
 let lastText;
-let hasUnsavedChanges = false;
+let isSaving = false;
+
+const wouldLoseChanges = () => !isSaving && document.querySelector("[data-unsaved]:not([hidden])");
 
 /** data-when="mode=a,b" shows a part only for those values. One that holds a fault always shows. */
 function showRelevantParts() {
@@ -14,17 +16,26 @@ function showRelevantParts() {
 }
 
 function noteChange(form) {
-  if (!form.matches("[data-guarded]")) return;
-  hasUnsavedChanges = true;
+  if (!form.elements.is_unsaved) return;
+  isSaving = false;
+  form.elements.is_unsaved.value = "yes";
   form.querySelector("[data-unsaved]").hidden = false;
 }
 
+function reveal(element) {
+  for (let part = element; (part = part.parentElement.closest("details, [data-when]")); ) {
+    if (part.matches("details")) part.open = true;
+    else part.hidden = false;
+  }
+}
+
 function drawAttention() {
-  const fault = document.querySelector(".field > .error");
-  fault?.closest("details")?.setAttribute("open", "");
+  const faults = document.querySelectorAll(".field > .error");
+  const [fault] = faults;
+  faults.forEach(reveal);
   const target = fault?.parentElement.querySelector("input, select, textarea") ?? document.querySelector("[data-attention]");
   target?.focus({ preventScroll: true });
-  target?.scrollIntoView({ block: "nearest" });
+  (fault ?? target)?.scrollIntoView({ block: fault ? "center" : "nearest" });
 }
 
 function chooseOwnTimezone(select) {
@@ -54,7 +65,9 @@ on("input", "[data-filter]", (input) => {
 
 on("submit", "form[method=post]", (form, event) => {
   if (form.querySelector("[aria-busy]")) return event.preventDefault();
-  hasUnsavedChanges = false;
+  isSaving = Boolean(form.elements.is_unsaved || form.closest("dialog"));
+  // The page may then stay, and its button with it.
+  if (wouldLoseChanges() || form.matches("[data-download]")) return;
   const button = event.submitter?.matches(".button") ? event.submitter : form.querySelector(".button.primary");
   button?.setAttribute("aria-busy", "true");
   button?.prepend(Object.assign(document.createElement("span"), { className: "spinner" }));
@@ -106,8 +119,11 @@ on("click", "[data-remove-row]", (button) => {
   button.closest(".rows-row").remove();
 });
 
-addEventListener("beforeunload", (event) => hasUnsavedChanges && event.preventDefault());
+// The browser refuses to submit in silence when it cannot show the field that it objects to.
+document.addEventListener("invalid", ({ target }) => reveal(target), true);
+addEventListener("beforeunload", (event) => wouldLoseChanges() && event.preventDefault());
 addEventListener("pageshow", () => {
+  isSaving = false;
   showRelevantParts();
   for (const button of document.querySelectorAll(".button[aria-busy]")) {
     button.removeAttribute("aria-busy");
