@@ -1,38 +1,18 @@
 """The inbox in a real browser. All tests share one demo, and each writes the mail that it changes."""
 
 import re
-import subprocess
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
 from replygate.interfaces.demo.script import script
 from tests.support.browser import assert_accessible
-from tests.support.installation import Installation
+from tests.support.installation import eventually
 
 HELD = "An answer that is not automated"
 CARD = {"name": "card.txt", "mimeType": "text/plain", "buffer": b"Hi"}
+IS_TOO_WIDE = "box => box.scrollWidth > box.clientWidth"
 PHONE = {"width": 375, "height": 740}
-
-
-@pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    """Started beside a real installation, which it must not touch."""
-    real, scratch = tmp_path_factory.mktemp("real"), tmp_path_factory.mktemp("scratch")
-    installation = Installation(real, f"sqlite:///{real}/real.sqlite3")
-    installation.environment["TMPDIR"] = str(scratch)
-    process = installation.start("demo", "--port", 0, stdout=subprocess.PIPE)
-    try:
-        url = re.search(r"http\S+", process.stdout.readline())[0]
-        assert httpx.get(f"{url}/healthz", timeout=90, trust_env=False).status_code == 200
-        assert list(scratch.glob("replygate-demo-*"))
-        yield url
-        process.terminate()
-        assert process.wait(60) == 0
-        assert not [*real.iterdir(), *scratch.glob("replygate-demo-*")]
-    finally:
-        installation.stop()
 
 
 def ask(page, demo, label):
@@ -161,6 +141,45 @@ def test_it_keeps_a_file_through_a_refusal_and_says_when_a_reload_has_lost_it(pa
     expect(page.locator("#lost-files")).to_be_hidden()
 
 
+def test_it_keeps_a_refused_replys_unticked_file_unticked_and_its_long_name_in_the_box(page, demo):
+    url = open_new_draft(page, demo)
+    page.get_by_label("Attach files").set_input_files(CARD | {"name": "a long name " * 12 + ".txt"})
+    assert not page.locator(".exchange").evaluate(IS_TOO_WIDE)
+    page.locator("[name=to]").fill("nobody@closed.example")
+    page.locator("#send").click()
+    expect(page.locator(".toast")).to_contain_text("Sending")
+    page.goto(url)
+    page.get_by_role("button", name="Edit and try again").click()
+
+    page.locator("[name=kept_file]").uncheck()
+    page.reload()
+
+    expect(page.locator("[name=kept_file]")).not_to_be_checked()
+    assert not page.locator(".exchange").evaluate(IS_TOO_WIDE)
+
+
+def test_it_shows_the_whole_reply_after_the_window_narrows(page, demo):
+    open_by_subject(page, demo, "Returning a teapot")
+
+    page.set_viewport_size(PHONE)
+
+    reply = page.locator("#reply textarea")
+    eventually(lambda: reply.evaluate("area => area.scrollHeight <= area.clientHeight"))
+
+
+def test_it_keeps_a_typed_decision_while_another_thread_is_open(page, demo):
+    page.goto(f"{demo}/?folder=questions")
+    rows, decision = page.locator(".thread-link"), page.get_by_label("Your decision")
+    rows.first.click()
+    decision.fill("On Fridays")
+
+    rows.last.click()
+    expect(decision).to_have_value("")
+    rows.first.click()
+
+    expect(decision).to_have_value("On Fridays")
+
+
 def test_it_shows_two_operators_to_each_other_and_sends_once(page, demo):
     url = open_new_draft(page, demo)
     with page.context.browser.new_context() as elsewhere:
@@ -239,7 +258,7 @@ def test_it_is_accessible_and_fits_the_screen(page, demo, scheme, size):
     page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
     page.set_viewport_size(size or page.viewport_size)
     boxes = page.locator("html, main, .exchange, .rows")
-    is_too_wide = "boxes => boxes.some(box => box.scrollWidth > box.clientWidth)"
+    is_too_wide = f"boxes => boxes.some({IS_TOO_WIDE})"
 
     page.goto(f"{demo}/?folder=all")
     assert_accessible(page)

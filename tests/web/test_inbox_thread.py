@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from replygate.apps.cases import answering
+from replygate.apps.cases import answering, pipeline
 from replygate.apps.cases.models import Reply, Verdict
 from replygate.apps.inbox.models import Message, Thread
 from replygate.core.policy.guardrails import GUARDRAILS
@@ -274,3 +274,54 @@ def test_it_goes_on_only_to_its_own_pages(draft):
 
     assert location("/?folder=open") == "/?folder=open"
     assert {location(then) for then in ("//elsewhere.example/", "https://elsewhere.example/", "queue")} == {"/"}
+
+
+def test_it_names_the_files_of_a_refused_reply_and_drops_an_unticked_one_from_the_saved_draft(draft, drafting, smtp):
+    smtp.answer("550 No such user", at="RCPT")
+    draft.press("Approve and send", files=[SimpleUploadedFile(name, b"Hi") for name in ("wrong.txt", "right.txt")])
+    drafting.run()
+    assert draft.reload().text(".message.is-ours .file") == "wrong.txt right.txt"
+
+    draft.press("Edit and try again")
+    draft.press("Save as a draft", kept_file=draft.soup.select("[name=kept_file]")[1]["value"])
+    assert draft.text("#reply .file") == "right.txt"
+    draft.press("Send")
+    drafting.run()
+
+    assert [file.get_filename() for file in smtp.messages[0].iter_attachments()] == ["right.txt"]
+
+
+def test_it_closes_no_selection_that_holds_a_send_of_unknown_result(web, shop, smtp):
+    smtp.drop()
+    thread = shop.receive(sender=ANA)["thread"]
+
+    response = web.post("/threads/close/", {"thread": thread}, HTTP_X_REQUESTED_WITH="fetch")
+
+    assert "Say whether the reply to ana@customer.example went out" in response.json()["message"]
+    assert Thread.objects.get().closed_at is None
+
+
+def test_it_explains_a_parked_message_and_tries_it_again(web, shop, smtp):
+    shop.deliver(letter())
+    shop.sync()
+    pipeline.park(pipeline.admit(Message.objects.get()))
+    page = Page(web, Thread.objects.get().pk)
+    assert "failed several times" in page.text(".inspector")
+
+    page.press("Try again")
+    shop.run()
+
+    assert ANSWER in page.reload().text("#reply textarea")
+    assert smtp.messages == []
+
+
+def test_it_stops_saying_that_a_parked_message_waits_once_it_is_answered(web, shop):
+    shop.deliver(letter())
+    shop.sync()
+    pipeline.park(pipeline.admit(Message.objects.get()))
+    page = Page(web, Thread.objects.get().pk)
+    assert "waits for a person" in page.text(".notices")
+
+    page.press("Send", body="Two days.")
+
+    assert "waits for a person" not in page.text(".notices")

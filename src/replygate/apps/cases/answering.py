@@ -88,11 +88,7 @@ def send_reply(actor: Actor, thread_id: int, seen_revision: str, answer: Answer)
         raise RefusedError(f"The reply still holds the gap {gap}. Fill it in, or take it out.")
     files = [*_kept_files(reply, answer), *answer.files]
     refuse_large_files(len(each.content) for each in files)
-    try:
-        raw = replies.compose_reply(reply, reply.body, files=files)
-    except ComposeError as error:
-        raise RefusedError(str(error)) from None
-    replies.queue(reply, raw, is_automatic=False)
+    replies.queue(reply, _compose(reply, files), is_automatic=False)
     replies.discard_unsent(thread)
     for failed in thread.replies.filter(state=State.FAILED):
         replies.move(failed, State.DISCARDED)
@@ -107,6 +103,9 @@ def save_draft(actor: Actor, thread_id: int, answer: Answer) -> Reply:
     """From here on the draft is the person's, and the AI neither replaces it nor sends on the thread."""
     thread = open_for_work(actor, thread_id)
     reply = _draft_with(actor, thread, answer)
+    if len(kept := _kept_files(reply, answer)) < len(files_of(reply)):
+        reply.raw = _compose(reply, kept)
+        reply.save(update_fields=["raw"])
     if reply.is_edited:
         replies.discard_unsent(thread)
         replies.tend_drafts(thread)
@@ -165,6 +164,13 @@ def _kept_files(draft: Reply, answer: Answer) -> list[OutgoingFile]:
         for each in files_of(draft)
         if answer.kept_files is None or each.index in answer.kept_files
     ]
+
+
+def _compose(reply: Reply, files: Sequence[OutgoingFile]) -> bytes:
+    try:
+        return replies.compose_reply(reply, reply.body, files=files)
+    except ComposeError as error:
+        raise RefusedError(str(error)) from None
 
 
 def _gaps_in(suggestion: Suggestion | None) -> list[str]:

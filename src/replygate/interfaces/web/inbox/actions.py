@@ -115,9 +115,7 @@ def clear_floor(request: PageRequest, thread_id: int) -> str:
 @transaction.atomic
 def close(request: PageRequest, thread_id: int) -> str:
     _require_unchanged(request, thread_id)
-    operating.close(request.actor, thread_id)
-    if access_thread(request.actor, thread_id).state == Thread.State.DELIVERY_PROBLEM:
-        raise RefusedError("Say whether the reply went out before you close this thread.")
+    _close(request, thread_id)
     return "The thread is closed."
 
 
@@ -147,7 +145,7 @@ def overrule_machine(request: PageRequest, message_id: int) -> str:
 @transaction.atomic
 def close_selected(request: PageRequest) -> str:
     for thread_id in (selected := selected_ids(request)):
-        operating.close(request.actor, thread_id)
+        _close(request, thread_id)
     return f"Closed {len(selected)} thread{pluralize(len(selected))}."
 
 
@@ -164,6 +162,12 @@ def selected_ids(request: PageRequest) -> list[int]:
     if selected := sorted(ids_in(request.POST, "thread")):
         return selected
     raise RefusedError("Select a thread first.")
+
+
+def _close(request: PageRequest, thread_id: int) -> None:
+    operating.close(request.actor, thread_id)
+    if (thread := access_thread(request.actor, thread_id)).state == Thread.State.DELIVERY_PROBLEM:
+        raise RefusedError(f"Say whether the reply to {thread.customer} went out before you close that thread.")
 
 
 def _require_unchanged(request: PageRequest, thread_id: int) -> None:

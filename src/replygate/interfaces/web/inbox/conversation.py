@@ -7,11 +7,12 @@ from datetime import datetime
 from django.core.cache.backends.locmem import LocMemCache
 from django.db.models.functions import Left
 
+from replygate.apps.cases.answering import files_of
 from replygate.apps.cases.models import Case, Note, Reply
 from replygate.apps.cases.thread_state import in_answering_order, without_asides
 from replygate.apps.inbox.models import Message, RawMessage, Thread
 from replygate.core.mail.parse import parse_mail
-from replygate.core.mail.types import ParsedMail
+from replygate.core.mail.types import Attachment, ParsedMail
 from replygate.interfaces.web.inbox.explanation import Piece, flagged_text
 
 SHOWN_MESSAGES = 20
@@ -55,6 +56,10 @@ class SendEntry:
     at: datetime
     reply: Reply
     template = "inbox/send.html"
+
+    def files(self) -> Sequence[Attachment]:
+        """Not while it is leaving, when the page is rendered every second."""
+        return files_of(self.reply) if self.reply.state in (Reply.State.FAILED, Reply.State.UNKNOWN) else ()
 
 
 class Conversation:

@@ -2,9 +2,12 @@ import { on, onRender } from "../events.js";
 import { forgetTyped, keepTyped, readTyped } from "./typed.js";
 
 const TIME_TO_NOTICE = 1500;
+const restored = new WeakSet();
 let shown = {};
 
-const fieldsOf = (form) => [...form.querySelectorAll("textarea, .addressing input")];
+const fieldsOf = (form) => [...form.querySelectorAll("textarea, .addressing input, [name=kept_file]")];
+const isBox = (field) => field.type === "checkbox";
+const isChanged = (field) => (isBox(field) ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
 const keyOf = (form) => `${form.closest("[data-store]").dataset.store}.${form.dataset.keep}`;
 const replyForm = () => document.getElementById("reply-form");
 const currentRevision = () => document.getElementById("composer").dataset.revision;
@@ -23,13 +26,18 @@ function fit(area) {
 /** The text keeps the revision that it was written against, so that the server refuses it on a changed thread. */
 function keep(form) {
   const fields = fieldsOf(form);
-  if (fields.every((field) => field.value === field.defaultValue)) return forgetTyped(keyOf(form));
+  if (!fields.some(isChanged)) return forgetTyped(keyOf(form));
   const kept = [...fields, form.elements.revision].filter(Boolean);
-  keepTyped(keyOf(form), Object.fromEntries(kept.map((field) => [field.name, field.value])));
+  const entries = kept.map((field) => (isBox(field) ? [field.id, field.checked] : [field.name, field.value]));
+  keepTyped(keyOf(form), Object.fromEntries(entries));
 }
 
 function restore(form) {
-  for (const [name, value] of Object.entries(readTyped(keyOf(form))?.values ?? {})) form.elements[name].value = value;
+  for (const [name, value] of Object.entries(readTyped(keyOf(form))?.values ?? {})) {
+    const field = form.elements[name];
+    if (field) field[isBox(field) ? "checked" : "value"] = value;
+  }
+  restored.add(form);
   fit(form.querySelector("textarea"));
   if (form !== replyForm()) return;
   document.getElementById("stale").hidden = form.elements.revision.value === currentRevision();
@@ -47,7 +55,7 @@ function reset(form) {
 function showFiles() {
   const chips = [...document.getElementById("files").files].map((file, index) => {
     const button = Object.assign(document.createElement("button"), { type: "button", className: "file", value: index });
-    button.textContent = `${file.name} ×`;
+    button.append(Object.assign(document.createElement("bdi"), { className: "truncate", textContent: file.name }), "×");
     button.setAttribute("aria-label", `Remove ${file.name}`);
     const item = document.createElement("li");
     item.append(button);
@@ -83,11 +91,11 @@ function openTab(tab) {
 }
 
 onRender(() => {
-  const composer = document.querySelector("#composer[data-store]");
+  for (const form of document.querySelectorAll("[data-keep]")) if (!restored.has(form)) restore(form);
+  const composer = document.querySelector("#composer[data-revision]");
   if (composer === shown.composer) return;
-  const wasRewritten = composer && composer.dataset.store === shown.composer?.dataset.store;
-  shown = { composer, rewrittenAt: wasRewritten ? Date.now() : 0 };
-  for (const form of composer?.querySelectorAll("[data-keep]") ?? []) restore(form);
+  const store = composer?.closest("[data-store]").dataset.store;
+  shown = { composer, store, rewrittenAt: store && store === shown.store ? Date.now() : 0 };
   if (composer?.querySelector("#note textarea").value) showTab(document.getElementById("tab-note"));
 });
 
@@ -95,6 +103,7 @@ on("input", "[data-keep]", (form) => {
   keep(form);
   fit(form.querySelector("textarea"));
 });
+addEventListener("resize", () => document.querySelectorAll("[data-keep] textarea").forEach(fit));
 on("accepted", "[data-keep]", reset);
 on("accepted", "#note form", () => showTab(document.querySelector(".composer [role=tab]")));
 on("accepted", "[data-replaces]", () => reset(replyForm()));
