@@ -71,6 +71,18 @@ def test_it_answers_several_requests_once_each_and_counts_the_open_ones():
     assert ([source.id for source in reply.sources], reply.open_requests) == (["delivery", "care"], 2)
 
 
+@pytest.mark.parametrize(
+    ("passage", "content"),
+    [
+        ("Up to 30*40*20 cm (L*W*H).", "Up to 30*40*20 cm (L*W*H)."),
+        ("Take 2*3 or *just* 4*5, `1*2*3`.", "Take 2*3 or just 4*5, 1*2*3."),
+        ("It is **30** cm, *not* **40**cm.", "It is 30 cm, not 40cm."),
+    ],
+)
+def test_it_keeps_a_multiplication_sign_that_markdown_takes_for_emphasis(passage, content):
+    assert write(Candidate(kind="article", id="size", title="Size", score=1, passage=passage)).content == content
+
+
 def test_it_fills_variables_and_holds_a_reply_with_an_empty_one():
     filled = write("status", letterhead=replace(LETTERHEAD, signature=""))
     assert filled.body == "Hi Ana,\n\nIt is {{order.status}}.\n\nCheers,\nBo"

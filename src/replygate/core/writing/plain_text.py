@@ -40,8 +40,17 @@ def _text(node: "SyntaxTreeNode") -> str:
             return f"{marker} " + _blocks(node.children, "\n").replace("\n", "\n  ")
         case "tr":
             return " | ".join(_text(cell) for cell in node.children)
+        case "em" | "strong" if _is_inside_a_word(node):
+            return node.markup + "".join(map(_text, node.children)) + node.markup
         case "link":
             label, target = "".join(map(_text, node.children)), str(node.attrs["href"]).removeprefix("mailto:")
             is_reachable = target.startswith(("http://", "https://")) or "@" in target
             return f"{label} ({target})" if is_reachable and label != target else label
     return "".join(map(_text, node.children)) if node.children else node.content
+
+
+def _is_inside_a_word(node: "SyntaxTreeNode") -> bool:
+    """Markdown takes the signs in 30*40*20 for emphasis. Scripts without spaces do emphasise that way."""
+    before, after = node.previous_sibling, node.next_sibling
+    around = before.content[-1:] + after.content[:1] if before and after else ""
+    return len(around) == 2 and around.isascii() and around.isalnum()
