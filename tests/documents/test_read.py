@@ -103,6 +103,13 @@ def test_it_reads_the_article_of_a_page():
     assert (article.title, article.body) == ("Returns", "## How?\n\nUse [the form](https://x.example/a_b).\n\n- Free")
 
 
+def test_it_does_not_join_a_raised_digit_to_the_number_before_it():
+    (article,) = upload(
+        "a.html", "<p>It costs €5<sup><a>1</a></sup> for 10 m<sup>2</sup>, from the 1<sup>st</sup>.</p>"
+    )
+    assert article.body == "It costs €5¹ for 10 m², from the 1st."
+
+
 @pytest.mark.parametrize(("title", "section"), [("Title", "Heading 1"), ("Heading 1", "Heading 2")])
 def test_it_reads_word(title, section):
     (article,) = upload("a.docx", word((title, "Returns"), (section, "How?"), ("Normal", "By post.")))

@@ -40,6 +40,7 @@ _FURNITURE_NAMES = frozenset(
 )
 _DEEPEST = 250
 _MOST_NUMBERED = 500  # for each item, the library counts all those before it
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _CONVERTER = MarkdownConverter(
     heading_style="ATX", bullets="-", escape_underscores=False, escape_asterisks=False, table_infer_header=True
 )
@@ -81,6 +82,8 @@ def markdown_of(content: Tag, base_url: str = "") -> str:
     for text in content.find_all(string=re.compile(r"\|")):
         if text.find_parent(("td", "th")) and not isinstance(text, Comment):  # or it would end its cell
             text.replace_with(text.replace("|", "\\|"))
+    for raised in content.find_all("sup"):  # or a footnote's mark would become a price's last digit
+        raised.string = raised.get_text().translate(_RAISED)
     for rows in content.find_all("tbody"):  # for each of these, the library would search the whole table
         rows.unwrap()
     for numbered in content.find_all("ol"):
