@@ -126,12 +126,15 @@ def passages(articles: Iterable[dict[str, Any]]) -> list[Entry]:
     return [entry for row in articles for entry in split_article(row["id"], row["title"], row["body"])]
 
 
+def _entry(row: dict[str, Any]) -> Entry:
+    """Only a desk of account requests says which of its protocols act. The others there look something up."""
+    texts = row["name"], row["description"], row["replies"]["en"], tuple(row["examples"])
+    return Entry("protocol", *texts, handles_account="acts" in row, acts=row.get("acts", False))
+
+
 def _desk(folder: Path) -> Desk:
     protocols = json.loads((folder / "protocols.json").read_bytes())
-    entries = [
-        Entry("protocol", row["name"], row["description"], row["replies"]["en"], tuple(row["examples"]))
-        for row in protocols
-    ]
+    entries = list(map(_entry, protocols))
     articles, history = (
         rows(file) if file.exists() else [] for file in (folder / "articles.jsonl", folder / "history.jsonl")
     )

@@ -44,6 +44,20 @@ def approve(actor, case, **arguments):
     return approve_action(actor, case["thread"], Case.objects.get(pk=case["id"]).suggestion_id, "redirect", arguments)
 
 
+def test_it_only_proposes_an_action_that_the_message_calls_off_and_says_why(shop, orders):
+    case = shop.receive(proven(f"I have thought about it. {OWN} Oh, never mind."))
+    reasons = {each["name"]: each["reason"] for each in case["guardrails"]}
+    assert (orders.changes, case["outcome"]) == ([], "draft")
+    assert "may take the request back: “never mind”" in reasons["min_confidence"]
+
+
+@pytest.mark.parametrize(("afterthought", "changes"), [("Never mind, thanks anyway!", 0), ("Thanks a lot!", 1)])
+def test_a_second_message_can_call_off_an_action_that_has_not_run(shop, orders, afterthought, changes):
+    shop.deliver(first := proven(OWN))
+    shop.receive(proven(afterthought, answering=first))
+    assert len(orders.changes) == changes
+
+
 def test_it_runs_an_automated_action_and_then_says_so(shop, orders, smtp):
     case = shop.receive(proven(OWN))
     (change,) = orders.changes

@@ -1,7 +1,7 @@
 """The local reader: what a message asks, what answers it, and how sure that is."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
@@ -10,6 +10,7 @@ from typing import get_args
 
 from replygate.core.mail.types import ParsedMail
 from replygate.core.reading import spans
+from replygate.core.reading.bidding import Doubt, doubts_about, doubts_in_thanks
 from replygate.core.reading.calibration import Features, Weights, chance_of_all, shipped_weights
 from replygate.core.reading.categories import categorize
 from replygate.core.reading.encoder import Encoder, Floats, Tagged
@@ -59,6 +60,7 @@ def read_locally(mail: ParsedMail, index: Index, encoder: Encoder, weights: Weig
     estimate = nothing_amiss * prod(found.chance for found in matches)
     rest = [encoder.embed([part]) for part in _unmatched_parts(seen)] if index.category_vectors else []
     category, possible = categorize(matches, seen.meanings, rest, index)
+    doubt = min(_doubts(seen, matches), default=Doubt(1.0, ""))
     return Reading(
         language=detect_language(_language_sample(seen)),
         category=category,
@@ -73,7 +75,8 @@ def read_locally(mail: ParsedMail, index: Index, encoder: Encoder, weights: Weig
         needs_account=any(map(_needs_account, matches)),
         rests_on_attachment=_rests_on_attachment(mail, seen),
         estimate=estimate,
-        confidence=index.adjustment.confidence(estimate),
+        confidence=min(index.adjustment.confidence(estimate), doubt.ceiling),
+        doubt=doubt.reason,
     )
 
 
@@ -105,6 +108,16 @@ def mail_features(seen: Observation) -> Features:
         "another": max(-7.0, strength["another"]) if len(seen.asked) == 1 else -7.0,
         "one_matter": max(0.0, 4 - strength["another"]) if len(seen.asked) > 1 else 0.0,  # yet it was read as several
     }
+
+
+def _doubts(seen: Observation, matches: Sequence[Match]) -> Iterator[Doubt]:
+    if not matches and _is_thanks(seen):
+        yield from doubts_in_thanks(seen.text.text)
+    for found in matches:
+        if found.request.answer and found.entry and found.entry.acts:
+            yield from doubts_about(found.entry, seen.text.text)
+            if found.asked.span.field == "subject":
+                yield from doubts_about(found.entry, seen.subject.text)
 
 
 def _without_boilerplate(mail: ParsedMail) -> str:

@@ -15,6 +15,8 @@ def covering(newest: Reading, earlier: Sequence[Reading]) -> Reading:
     intents = dict.fromkeys(intent for reading in readings for intent in reading.intents)
     telling: list[Intent] = [intent for intent in intents if intent not in ("thanks", "other")]
     asking = [reading for reading in readings if reading.intents != ("thanks",)] or [newest]
+    # Thanks have no confidence, which counts only if they may take a request back.
+    least_sure = min((*asking, *(each for each in readings[1:] if each.doubt)), key=lambda each: each.confidence)
     categories = (name for reading in readings for name in (reading.category, *reading.possible_categories) if name)
     return newest.model_copy(
         update={
@@ -22,7 +24,8 @@ def covering(newest: Reading, earlier: Sequence[Reading]) -> Reading:
             "requests": tuple(request for reading in readings for request in reading.requests),
             "possible_categories": tuple(dict.fromkeys(categories)),
             "estimate": min(reading.estimate for reading in asking),
-            "confidence": min(reading.confidence for reading in asking),
+            "confidence": least_sure.confidence,
+            "doubt": least_sure.doubt,
             **{flag: any(getattr(reading, flag) for reading in readings) for flag in _FLAGS},
         }
     )

@@ -28,6 +28,7 @@ class Entry:
     heading: str = ""  # a passage's own heading
     category: str | None = None
     handles_account: bool = False  # it has a lookup or action, so it may answer about the sender's own account
+    acts: bool = False  # it has an action
 
     @property
     def as_text(self) -> str:
@@ -99,6 +100,7 @@ class Reading(Value):
     rests_on_attachment: bool = False
     estimate: float = 0.0  # the confidence before the organization's own reviews calibrate it
     confidence: float = 0.0  # the chance that a careful operator would send the reply unchanged
+    doubt: str = ""  # why the sender may not want done what was matched
 
     @property
     def floor_intents(self) -> tuple[Intent, ...]:

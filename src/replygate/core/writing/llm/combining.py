@@ -38,6 +38,7 @@ def combine_readings(local: Reading, answer: LlmReading, briefing: Briefing, *, 
             "needs_account": needs_account,
             "estimate": 0.0,  # so that a verdict on this reply does not calibrate the local reader
             "confidence": confidence,
+            "doubt": "" if passed_exam else local.doubt,
         }
     )
 
