@@ -1,8 +1,9 @@
 """Where each protocol, source and category stands against an error budget."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
+
+from django.utils.functional import cached_property
 
 from replygate.apps.accounts.models import Organization
 from replygate.apps.cases.evidence import Scenario, current_models, demotions_of, evidence_for, evidence_for_each
