@@ -54,12 +54,11 @@ class Seen:
     body: object
 
 
-class Orders:
+class Orders(LoopbackServer):
     """Set `before_answer` to a function of the handler. If it returns true, it has answered in the shop's place."""
 
     def __init__(self):
-        self._server = LoopbackServer(_Handler, self)
-        self.url = self._server.url
+        super().__init__(_Handler)
         self.reset()
 
     def reset(self, data=DATA):
@@ -126,17 +125,10 @@ class Orders:
             return {"changed": True, "address": order["address"]}
         return order
 
-    def __enter__(self):
-        self._server.__enter__()
-        return self
-
-    def __exit__(self, *_):
-        self._server.__exit__()
-
 
 class _Handler(LoopbackHandler):
     def do_GET(self):
-        orders, content = self.server.owner, self.read_body()
+        orders, content = self.server, self.read_body()
         headers = {name.lower(): value for name, value in self.headers.items()}
         orders.seen.append(seen := Seen(self.command, self.path, headers, json.loads(content or "null")))
         if not orders.before_answer(self):

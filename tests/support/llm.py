@@ -83,15 +83,15 @@ _RIGHT_ANSWERS = (
 EXAM = {task.question.material: answer for task, answer in zip(exam_tasks(), _RIGHT_ANSWERS, strict=True)}
 
 
-class ScriptedLlm:
+class ScriptedLlm(LoopbackServer):
     """Set `script[kind]` to an answer, a text, a Raw, or a function of the Call that returns one of these.
 
     Left alone, it passes the exam, answers nothing, and approves whatever it is asked to check or judge.
     """
 
     def __init__(self):
-        self._server = LoopbackServer(_Handler, self)
-        self.url = f"{self._server.url}/v1"
+        super().__init__(_Handler)
+        self.url += "/v1"
         self.reset()
 
     def reset(self):
@@ -115,17 +115,10 @@ class ScriptedLlm:
         scripted = self.script[call.kind]
         return scripted(call) if callable(scripted) else scripted
 
-    def __enter__(self):
-        self._server.__enter__()
-        return self
-
-    def __exit__(self, *_):
-        self._server.__exit__()
-
 
 class _Handler(LoopbackHandler):
     def do_POST(self):
-        llm, headers = self.server.owner, {name.lower(): value for name, value in self.headers.items()}
+        llm, headers = self.server, {name.lower(): value for name, value in self.headers.items()}
         llm.calls.append(call := Call(self.path, headers, json.loads(self.read_body())))
         answer = llm.answer(call)
         if not isinstance(answer, Raw):
