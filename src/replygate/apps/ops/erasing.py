@@ -1,8 +1,10 @@
-"""Removes a thread, or one author's part in it, with all that was drawn from it."""
+"""Removes a thread, or one customer's part in it, with all that was drawn from it."""
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from replygate.apps.cases.models import Case, Suggestion
+from replygate.apps.cases.models import Case, OwnerQuestion, Reply, Suggestion
+from replygate.apps.cases.pipeline import run_again
+from replygate.apps.cases.replies import move
 from replygate.apps.cases.thread_state import refresh_state
 from replygate.apps.chat.models import Conversation, Turn
 from replygate.apps.inbox.models import Thread
@@ -15,15 +17,35 @@ def erase_thread(thread: Thread) -> None:
     thread.delete()
 
 
-def erase_part(thread: Thread, author: str) -> None:
+def erase_part(thread: Thread, address: str, message_ids: list[int]) -> None:
     _erase_traces(thread)
-    theirs = thread.messages.filter(author=author, is_inbound=True)
-    first = min(theirs.values_list("pk", flat=True))
-    # A later reading may cover their requests too.
-    Suggestion.objects.filter(case__thread=thread, last_message_id__gte=first).delete()
-    theirs.delete()
+    thread.replies.filter(to__iexact=address).delete()
+    thread.messages.filter(pk__in=message_ids).delete()
+    _read_again_from(thread, min(message_ids))
     Thread.objects.filter(pk=thread.pk).update(snippet="")
     refresh_state(thread)
+
+
+def erase_turns(turns: QuerySet[Turn]) -> None:
+    """A conversation is named after its first turn, so the title goes too."""
+    conversations = Conversation.objects.filter(pk__in=set(turns.values_list("conversation", flat=True)))
+    turns.delete()
+    conversations.filter(turns=None).delete()
+    conversations.filter(is_from_inbox=False).update(title="Conversation")
+
+
+def _read_again_from(thread: Thread, message_id: int) -> None:
+    """A later reading, and the reply written from it, may cover the erased requests too."""
+    readings = Suggestion.objects.filter(case__thread=thread, last_message_id__gte=message_id)
+    cases = list(Case.objects.filter(suggestion__in=readings))
+    unsent = thread.replies.filter(suggestion__in=readings, is_edited=False)
+    for reply in unsent.filter(Q(state=Reply.State.DRAFT) | Q(state=Reply.State.QUEUED, is_automatic=True)):
+        move(reply, Reply.State.DISCARDED)
+    unsent.filter(state=Reply.State.DISCARDED).update(body="", raw=None)
+    OwnerQuestion.objects.filter(case__suggestions__in=readings).delete()
+    readings.delete()
+    for case in cases:
+        run_again(case)
 
 
 def _erase_traces(thread: Thread) -> None:
@@ -32,7 +54,4 @@ def _erase_traces(thread: Thread) -> None:
     cases = list(Case.objects.filter(thread=thread).values_list("pk", flat=True))
     EmailedAnswer.objects.filter(bundle__notices__case_id__in=cases).delete()
     Notice.objects.filter(Q(case_id__in=cases) | Q(path=f"/threads/{thread.pk}")).delete()
-    conversations = list(Conversation.objects.filter(turns__threads=thread).values_list("pk", flat=True))
-    Turn.objects.filter(threads=thread).delete()
-    Conversation.objects.filter(pk__in=conversations, turns=None).delete()
-    Conversation.objects.filter(pk__in=conversations).update(title="Conversation")
+    erase_turns(Turn.objects.filter(threads=thread))
