@@ -3,6 +3,7 @@
 import base64
 import json
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -16,8 +17,11 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from replygate.apps.accounts.actors import RefusedError
-from replygate.apps.accounts.secrets import seal, unseal
+from replygate.apps.accounts.secrets import unseal
 from replygate.apps.ops.aftermath import hold_everything
+from replygate.apps.ops.files import writing_privately
+from replygate.apps.ops.keys import key_check
+from replygate.apps.ops.metrics import living_workers
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -32,20 +36,26 @@ Table = type[models.Model]
 
 def write_backup(path: Path) -> dict[str, int]:
     """One consistent snapshot, taken while work goes on. Returns the rows per table."""
-    partial = path.with_name(f"{path.name}.partial")
-    partial.touch(mode=0o600)
+    if not _is_in_use():
+        raise RefusedError(
+            "This installation is empty, so nothing was written. "
+            "Set REPLYGATE_HOME or REPLYGATE_DATABASE_URL as the running Replygate has it."
+        )
     loader = MigrationExecutor(connection).loader
-    with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
+    with (
+        writing_privately(path) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        _snapshot(),
+    ):
         counts = {table._meta.db_table: _write_table(archive, table) for table in _tables(loader.project_state().apps)}
         manifest = {
             "format": FORMAT,
             "made_at": timezone.now().isoformat(),
             "migrations": loader.graph.leaf_nodes(),
             "rows": counts,
-            "key_check": seal({"fits": True}),
+            "key_check": key_check(),
         }
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
-    partial.replace(path)
     return counts
 
 
@@ -59,10 +69,16 @@ def restore_backup(path: Path, *, without_secrets: bool = False) -> dict[str, in
                 raise zipfile.BadZipFile(damaged)
             with _schema_of(manifest["migrations"]) as apps:
                 connected = _load(archive, apps)
-    except (zipfile.BadZipFile, KeyError):
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
         raise RefusedError(f"{path} is not a Replygate backup, or is damaged. Nothing was changed.") from None
     hold_everything(connected, without_secrets=without_secrets)
     return dict(manifest["rows"])
+
+
+def _is_in_use() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(" UNION ".join(f"SELECT 1 FROM {table}" for table in SIGNS_OF_USE))
+        return cursor.fetchone() is not None
 
 
 def _tables(apps: Apps) -> list[Table]:
@@ -106,10 +122,10 @@ def _refuse_unfit(path: Path, manifest: dict[str, Any], without_secrets: bool) -
         raise RefusedError(
             f"{path} was made by a newer Replygate, or with single sign-on set up. Upgrade, or set that up here first."
         )
-    with connection.cursor() as cursor:
-        cursor.execute(" UNION ".join(f"SELECT 1 FROM {table}" for table in SIGNS_OF_USE))
-        if cursor.fetchone():
-            raise RefusedError("This installation is in use. Restore into a new REPLYGATE_HOME or an empty database.")
+    if _is_in_use():
+        raise RefusedError("This installation is in use. Restore into a new REPLYGATE_HOME or an empty database.")
+    if living_workers().exists():
+        raise RefusedError("Stop Replygate first: a running process would take up the backup's pending work.")
     try:
         unseal("" if without_secrets else manifest["key_check"])
     except RefusedError:
