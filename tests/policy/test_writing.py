@@ -83,6 +83,12 @@ def test_it_keeps_a_multiplication_sign_that_markdown_takes_for_emphasis(passage
     assert write(Candidate(kind="article", id="size", title="Size", score=1, passage=passage)).content == content
 
 
+def test_it_drops_html_that_only_formats_an_article_and_keeps_other_angle_brackets():
+    passage = "<p>Press <b><Enter></b>.<br/>Then wait.<!-- ask Ben --></p>"
+    reply = write(Candidate(kind="article", id="keys", title="Keys", score=1, passage=passage))
+    assert reply.content == "Press <Enter>.\nThen wait."
+
+
 def test_it_fills_variables_and_holds_a_reply_with_an_empty_one():
     filled = write("status", letterhead=replace(LETTERHEAD, signature=""))
     assert filled.body == "Hi Ana,\n\nIt is {{order.status}}.\n\nCheers,\nBo"

@@ -1,5 +1,6 @@
 """An article's Markdown as the text of a mail."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -7,6 +8,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
+
+# Other angle brackets stay, since they may be the author's words, as in "press <Enter>".
+_LINE_BREAK = re.compile(r"<(?:br\s*/?|/p|/div|/summary)>", re.IGNORECASE)
+_UNSEEN = re.compile(r"<!--|</?(?:[biup]|strong|em|span|font|kbd|code|small|div|details|summary)[\s>]", re.IGNORECASE)
 
 
 def plain_text(markdown: str) -> str:
@@ -20,7 +25,7 @@ def plain_text(markdown: str) -> str:
 def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"html": False}).enable("table")
+    return MarkdownIt("commonmark").enable("table").disable("html_block")
 
 
 def _blocks(nodes: Sequence["SyntaxTreeNode"], separator: str) -> str:
@@ -33,6 +38,10 @@ def _text(node: "SyntaxTreeNode") -> str:
             return ""
         case "softbreak" | "hardbreak":
             return "\n"
+        case "html_inline" if _LINE_BREAK.match(node.content):
+            return "\n"
+        case "html_inline" if _UNSEEN.match(node.content):
+            return ""
         case "bullet_list" | "ordered_list" | "table" | "thead" | "tbody" | "blockquote":
             return _blocks(node.children, "\n")
         case "list_item":
