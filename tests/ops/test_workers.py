@@ -3,7 +3,12 @@
 import threading
 
 import pytest
+from django.utils import timezone
 
+from replygate.apps.inbox.models import Mailbox
+from replygate.apps.jobs.models import Worker
+from replygate.apps.jobs.running import THIS_WORKER, beat
+from replygate.interfaces.worker.watching import Watchers
 from tests.support.installation import eventually
 from tests.support.letters import DELIVERY, letter, shop_config
 from tests.support.llm import ScriptedLlm, answered, reading
@@ -92,3 +97,14 @@ def test_a_dead_workers_mailbox_and_case_move_within_a_minute(installation, open
     ask()  # only now, or the sync before that send would have found it
     smtp.wait_for(2, timeout=15)
     assert len({reply["In-Reply-To"] for reply in smtp.messages}) == len(smtp.messages) == 2
+
+
+@pytest.mark.parametrize(("other_watches", "mine"), [(True, 1), (False, 2)])
+def test_mailboxes_are_shared_only_with_workers_that_watch_them(shop, other_watches, mine):
+    shop.configure(mailboxes=[shop.mailbox_config, shop.mailbox_config | {"address": "sales@shop.example"}])
+    Worker.objects.create(pk="other", seen_at=timezone.now(), watches_mailboxes=other_watches)
+    beat()
+    stopped = threading.Event()
+    stopped.set()
+    Watchers(stopped).take_fair_share()
+    assert Mailbox.objects.filter(watched_by=THIS_WORKER).count() == mine

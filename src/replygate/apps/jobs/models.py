@@ -32,3 +32,4 @@ class Worker(models.Model):
 
     id = models.CharField(max_length=32, primary_key=True)
     seen_at = models.DateTimeField()
+    watches_mailboxes = models.BooleanField(db_default=True)

@@ -119,10 +119,10 @@ def _postpone(job: Job, seconds: float) -> None:
     _while_ours(job).update(due_at=due_at, running_on="", failures=F("failures") + 1)
 
 
-def beat() -> None:
+def beat(*, watches_mailboxes: bool = True) -> None:
     # The database's clock, since machines may disagree about the time.
     if not Worker.objects.filter(pk=THIS_WORKER).update(seen_at=Now()):
-        Worker.objects.create(pk=THIS_WORKER, seen_at=Now())
+        Worker.objects.create(pk=THIS_WORKER, seen_at=Now(), watches_mailboxes=watches_mailboxes)
 
 
 def silent_workers() -> list[str]:

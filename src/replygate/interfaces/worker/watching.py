@@ -29,7 +29,7 @@ class Watchers:
 
     def take_fair_share(self) -> None:
         connected = Mailbox.objects.filter(is_connected=True).order_by("pk")
-        share = math.ceil(connected.count() / max(Worker.objects.count(), 1))
+        share = math.ceil(connected.count() / max(Worker.objects.filter(watches_mailboxes=True).count(), 1))
         mine = list(connected.filter(watched_by=THIS_WORKER).values_list("pk", flat=True))
         if surplus := mine[share:]:
             connected.filter(pk__in=surplus, watched_by=THIS_WORKER).update(watched_by="")

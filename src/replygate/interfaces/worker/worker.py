@@ -41,8 +41,8 @@ class Worker:
             bury(list(WorkerRow.objects.values_list("pk", flat=True)))
         from replygate.interfaces.worker import engine
 
-        beat()
-        self._repeat(beat, lambda: self._stopping.wait(HEARTBEAT_SECONDS))
+        self._beat()
+        self._repeat(self._beat, lambda: self._stopping.wait(HEARTBEAT_SECONDS))
         engine.launch()
         gc.freeze()  # or every full collection would walk all that has been imported
         self._repeat(engine.ask_for_turns, _wait_for_work)
@@ -71,6 +71,9 @@ class Worker:
         close_connections()
         close_old_connections()  # this thread's has been idle since the start, and the database may have dropped it
         bury([THIS_WORKER])
+
+    def _beat(self) -> None:
+        beat(watches_mailboxes=self._watches_mailboxes)
 
     def _await_turn(self) -> None:
         while not self._stopping.is_set() and not self.try_start():
