@@ -1,7 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from replygate.adapters.encoders import bases
 from replygate.adapters.encoders.local import ADAPTERS, ModelError, install_models, load_encoder, models_ready
@@ -55,3 +58,14 @@ def test_it_says_what_to_do_when_the_download_fails(tmp_path, monkeypatch):
     with pytest.raises(ModelError, match=r"(?s)no route.*from a folder"):
         load_encoder()
     assert not models_ready()
+
+
+def test_it_installs_from_a_folder_for_every_user_alike(tmp_path, monkeypatch):
+    for base in bases.BASES:
+        if not (weights := try_to_load_from_cache(base.repository, bases.WEIGHTS, revision=base.revision)):
+            pytest.skip("The base models are not in this machine's Hugging Face cache")
+        (tmp_path / base.name).symlink_to(Path(weights).parent)
+    with TemporaryDirectory() as built:  # pytest would keep these 560 MB
+        monkeypatch.setenv("REPLYGATE_MODELS", built)
+        install_models(tmp_path)
+        assert models_ready() and len({file.stat().st_mode for file in Path(built).glob("*/*")}) == 1

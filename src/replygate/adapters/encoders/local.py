@@ -94,7 +94,7 @@ def _build_once(folder: Path, fetch: Fetch) -> None:
 
 def build_models(adapters: Path, folder: Path, fetch: Fetch = _download) -> None:
     """The folder appears whole or not at all."""
-    from safetensors.numpy import load_file, save_file
+    from safetensors.numpy import load_file, save
 
     from replygate.adapters.encoders.graph import Checkpoint, write_embeddings, write_graph, write_probe
 
@@ -109,6 +109,6 @@ def build_models(adapters: Path, folder: Path, fetch: Fetch = _download) -> None
         adapter = {key: part.astype("float32") for key, part in load_file(adapters / f"{name}.safetensors").items()}
         write_graph(checkpoints[base.name], adapter, layers, partial / f"{name}.onnx")
         head = {key: part for key, part in adapter.items() if not key.startswith("layers.")}
-        save_file(head, partial / f"{name}.head")
+        (partial / f"{name}.head").write_bytes(save(head))  # save_file would let no other user read it
     write_probe(partial / bases.PROBE)
     partial.rename(folder)
