@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import pytest
 from bs4 import BeautifulSoup
 
+from tests.support.browser import serve
 from tests.support.loopback import LoopbackHandler, LoopbackServer
 from tests.support.programs import free_port
 from tests.support.web import values_in
@@ -85,3 +87,11 @@ def test_it_signs_in_members_and_the_invited_by_a_verified_address(installation,
     assert not gets_in("stranger@shop.example")
     assert gets_in("Ada@shop.example")
     assert gets_in("nina@shop.example")
+
+
+def test_it_says_when_the_identity_provider_does_not_answer(installation):
+    with LoopbackServer(BaseHTTPRequestHandler) as broken:
+        installation.environment |= {"REPLYGATE_OIDC_ISSUER": broken.url, "REPLYGATE_OIDC_CLIENT_ID": "replygate"}
+        with httpx.Client(base_url=serve(installation).url, trust_env=False, timeout=90) as client:
+            response = submit(client, "/accounts/login/")
+    assert response.status_code == 502 and "did not answer" in response.text
