@@ -27,6 +27,7 @@ services:
     command: [worker]
   database:
     image: postgres:17
+    command: [postgres, -c, max_connections=200] # about 40 for each process
     restart: unless-stopped
     environment:
       POSTGRES_USER: replygate

@@ -170,7 +170,7 @@ def _insert(table: Table, rows: Iterator[dict[str, Any]]) -> None:
     """bulk_create takes several times as long, on making an object of each row."""
     database, fields = connections[DEFAULT_DB_ALIAS], table._meta.concrete_fields
     quoted, marks = database.ops.quote_name, f"({', '.join(['%s'] * len(fields))})"
-    into = f"INSERT INTO {quoted(table._meta.db_table)} ({', '.join(quoted(field.column) for field in fields)})"
+    into = f"INSERT INTO {quoted(table._meta.db_table)} ({', '.join(quoted(str(field.column)) for field in fields)})"
     columns = [(field.attname, None if isinstance(field, STORED_AS_IN_JSON) else field) for field in fields]
     with database.cursor() as cursor:
         while batch := list(islice(rows, BATCH)):
