@@ -1,8 +1,8 @@
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from replygate.apps.cases import approving, mailbox_drafts, notice_mail, outbox, pipeline, starting, verdicts
-from replygate.apps.cases.models import Case, Reply
+from replygate.apps.cases.models import Case, Reply, SourceUse
 from replygate.apps.cases.replies import LEAVING
 from replygate.apps.inbox.jobs import retried_on_provider_errors
 from replygate.apps.inbox.models import Message
@@ -33,17 +33,16 @@ def message_stored(message_id: int) -> None:
 @transaction.atomic
 def source_changed(organization: int, kind: str, key: str) -> None:
     """Unsent AI replies that rest on it are written again. What was held stays held."""
+    uses = SourceUse.objects.filter(organization_id=organization, kind=kind, key=key)
     resting = Case.objects.filter(
-        organization_id=organization,
-        suggestion__source_uses__kind=kind,
-        suggestion__source_uses__key=key,
-        suggestion__verdict=None,
-        thread__closed_at=None,
+        suggestion__in=uses.values("suggestion"), suggestion__verdict=None, thread__closed_at=None
     )
-    touched = Reply.objects.filter(is_edited=True) | Reply.objects.filter(state__in=[*LEAVING, Reply.State.QUEUED])
+    touched = Reply.objects.filter(
+        Q(is_edited=True) | Q(state__in=[*LEAVING, Reply.State.QUEUED]), parent=OuterRef("message")
+    )
     # A draft that a person discarded is not made again.
     resting = resting.filter(Q(suggestion__outcome="suggest_only") | Q(suggestion__replies__state=Reply.State.DRAFT))
-    for case in resting.exclude(message__replies__in=touched).select_related("thread"):
+    for case in resting.exclude(Exists(touched)).select_related("thread"):
         pipeline.run_again(case)
 
 

@@ -19,7 +19,7 @@ from replygate.adapters.documents.read import FILE_BYTES, SUFFIXES, read_upload
 from replygate.apps.accounts.actors import Actor, NotFoundError
 from replygate.apps.accounts.models import Organization
 from replygate.apps.accounts.permissions import Permission
-from replygate.apps.cases.models import Reply, Verdict
+from replygate.apps.cases.models import Reply, SourceUse, Verdict
 from replygate.apps.inbox.access import visible_mailboxes
 from replygate.apps.knowledge.articles import ArticleSpec, delete_article, save_article
 from replygate.apps.knowledge.importing import import_documents
@@ -46,14 +46,11 @@ class Told:
 
 def told_older_versions(actor: Actor, kind: str, key: str, version: int) -> Told:
     """The sent replies that rested on this source as it once was."""
-    replies = Reply.objects.filter(
-        mailbox__in=visible_mailboxes(actor),
-        state=Reply.State.SENT,
-        suggestion__source_uses__organization=actor.organization,
-        suggestion__source_uses__kind=kind,
-        suggestion__source_uses__key=key,
-        suggestion__source_uses__version__lt=version,
-    ).exclude(suggestion__verdict__kind__in=[Verdict.Kind.REPLACED, Verdict.Kind.REJECTED])
+    uses = SourceUse.objects.filter(organization=actor.organization, kind=kind, key=key, version__lt=version)
+    # Apart, or SQLite goes by the state, and reads every sent reply.
+    resting = Reply.objects.filter(suggestion__in=uses.values("suggestion"))
+    replies = Reply.objects.filter(pk__in=resting, mailbox__in=visible_mailboxes(actor), state=Reply.State.SENT)
+    replies = replies.exclude(suggestion__verdict__kind__in=[Verdict.Kind.REPLACED, Verdict.Kind.REJECTED])
     return Told(replies.count(), list(replies.defer("raw", "body").order_by("-pk")[:PAGE_SIZE]))
 
 
