@@ -12,13 +12,15 @@ from replygate.apps.accounts.models import AuditEvent
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.accounts.tokens import create_token
 from replygate.apps.cases.evidence import current_models
-from replygate.apps.cases.models import Case, Suggestion, Verdict
+from replygate.apps.cases.jobs import source_changed
+from replygate.apps.cases.models import Case, Reply, Suggestion, Verdict
 from replygate.apps.chat.calls import Call
 from replygate.apps.chat.looking import MOST_EXAMINED
 from replygate.apps.chat.operations import perform
 from replygate.apps.inbox.models import Mailbox, Message, Thread
 from replygate.apps.knowledge.articles import ArticleSpec, save_article
 from replygate.apps.knowledge.sections import PROTOCOLS, ProtocolSpec
+from replygate.apps.ops.metrics import metrics_text
 from tests.support.letters import DELIVERY, QUESTION
 from tests.support.llm import ScriptedLlm
 from tests.support.web import client_of
@@ -49,6 +51,9 @@ def add_old_mail(mailbox, count):
         Suggestion(**ours, case=each, stored_facts={}, stored_decision={}, created_at=long_ago) for each in cases
     )
     Verdict.objects.bulk_create(Verdict(**ours, suggestion=each, kind="sent") for each in suggestions)
+    Reply.objects.bulk_create(
+        Reply(**ours, mailbox=mailbox, thread=each.thread, parent=each, state="sent") for each in asked
+    )
     AuditEvent.objects.bulk_create(
         AuditEvent(**ours, event="ai_auto_reply_sent", actor="system", thread_id=each.pk, at=long_ago)
         for each in threads
@@ -90,8 +95,12 @@ def test_it_reads_no_more_rows_as_old_mail_piles_up(shop, admin):
         "messages": lambda: perform(Call(admin), "findMessages", {}),
         "unanswered": lambda: perform(Call(admin), "findMessages", {"unanswered_only": True}),
         "waiting": lambda: perform(Call(admin), "findCases", {}),
+        "article": lambda: get(browser, "/settings/articles/edit/zips/"),
+        "changed source": lambda: source_changed(shop.organization.pk, "article", "zips"),
+        "metrics": metrics_text,
         "style samples": lambda: perform(Call(admin), "tryMessage", {"text": "Do you repair zips?"}),
     }
+    save_article(admin, ArticleSpec(id="zips", title="Zips", body="We repair them."))
     with ScriptedLlm() as llm:
         shop.configure(llm=llm.config())
         Mailbox.objects.update(owner=admin.member)

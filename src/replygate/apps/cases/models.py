@@ -36,6 +36,9 @@ class Case(OrganizationRow):
     is_muted = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(fields=["organization", "state"], name="cases_by_state")]
+
 
 class Suggestion(OrganizationRow):
     case = models.ForeignKey(Case, models.CASCADE, related_name="suggestions")

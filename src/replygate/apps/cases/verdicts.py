@@ -77,14 +77,11 @@ def _take_as_verdict(message: Message) -> None:
     if message.mail.is_auto_submitted:
         return  # an absence notice, or what this installation sent between a backup and its restore
     answered = message.thread.messages.filter(is_inbound=True, machine="", arrived_at__lte=message.arrived_at).last()
+    if answered is None:
+        return
     suggestion = Suggestion.objects.filter(case__message=answered, case__suggestion=F("pk")).first()
     # A forward to a colleague, or a reply after our own, says nothing about the suggestion.
-    if (
-        answered
-        and suggestion
-        and answered.author in message.recipients
-        and not answered.replies.exclude(claimed_at=None)
-    ):
+    if suggestion and answered.author in message.recipients and not answered.replies.exclude(claimed_at=None):
         record_reply(Actor(message.organization), suggestion, message.text)
 
 

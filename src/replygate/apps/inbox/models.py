@@ -138,6 +138,7 @@ class Message(OrganizationRow):
                 condition=models.Q(is_inbound=False, machine="", marker=""),
                 name="mail_sent_by_hand",
             ),
+            models.Index(fields=["organization", "machine"], condition=models.Q(machine="bounce"), name="bounces"),
         ]
 
     @cached_property

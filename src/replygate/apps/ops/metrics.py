@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet, Sum
+from django.db.models import Count, Min, Q, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from replygate.apps.accounts.models import Organization
 from replygate.apps.cases.models import Case, Reply, Suggestion
 from replygate.apps.inbox.models import Mailbox
 from replygate.apps.jobs.models import Job, Worker
@@ -25,6 +26,9 @@ class _Installation(Collector):
         connected = Mailbox.objects.filter(is_connected=True)
         stalest = connected.aggregate(at=Min("synced_at"))["at"] or now
         llm = LlmDay.objects.filter(day=now.date()).aggregate(calls=Sum("calls"), tokens=Sum("tokens"))
+        # The indexes begin with the organization.
+        everyones = Q(organization__in=Organization.objects.all())
+        parked = Case.objects.filter(everyones, state=Case.State.PARKED)
         gauges = {
             "workers": ("Workers alive.", living_workers().count()),
             "oldest_job_seconds": ("How long the oldest due job has waited.", (now - oldest_job).total_seconds()),
@@ -32,7 +36,7 @@ class _Installation(Collector):
                 "Jobs that have failed and wait for another try.",
                 Job.objects.exclude(failures=0).count(),
             ),
-            "cases_parked": ("Cases that kept failing.", Case.objects.filter(state=Case.State.PARKED).count()),
+            "cases_parked": ("Cases that kept failing.", parked.count()),
             "mailboxes": ("Connected mailboxes.", connected.count()),
             "mailboxes_failing": ("Mailboxes whose last sync failed.", connected.exclude(sync_error="").count()),
             "stalest_sync_seconds": ("The longest time since a mailbox was synced.", (now - stalest).total_seconds()),
@@ -43,7 +47,7 @@ class _Installation(Collector):
             yield GaugeMetricFamily(f"replygate_{name}", meaning, value)
         yield _counted("jobs_due", "Jobs that are due.", due_jobs(), "name")
         yield _counted("replies", "Replies in the outbox or with a problem.", _unsettled_replies(), "state")
-        recent = Suggestion.objects.filter(created_at__gt=now - timedelta(hours=1))
+        recent = Suggestion.objects.filter(everyones, created_at__gt=now - timedelta(hours=1))
         yield _counted("decisions_last_hour", "Decisions of the last hour.", recent, "outcome")
 
 
