@@ -53,7 +53,7 @@ def list_cases(as_json: JsonOption = False, org: OrgOption = None) -> None:
     actor = open_as(org)
     from replygate.apps.cases.describing import case_json, visible_cases
 
-    if not _print(map(case_json, visible_cases(actor).iterator(chunk_size=500)), print_case, as_json):
+    if not _print(map(case_json, visible_cases(actor).iterator(chunk_size=100)), print_case, as_json):
         errors.print(
             "No cases yet. Mail that arrives after a mailbox is connected gets one: run `replygate run --once`."
         )
