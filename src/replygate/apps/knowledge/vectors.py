@@ -13,7 +13,11 @@ BATCH = 500
 
 
 def digest_of(text: str) -> str:
-    return hashlib.blake2b(f"{load_encoder().version}\0{text}".encode(), digest_size=16).hexdigest()
+    return _digest(load_encoder().version, text)
+
+
+def _digest(version: str, text: str) -> str:
+    return hashlib.blake2b(f"{version}\0{text}".encode(), digest_size=16).hexdigest()
 
 
 def cached_vectors(organization_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -23,7 +27,8 @@ def cached_vectors(organization_id: int, texts: Sequence[str]) -> NDArray[np.flo
 
 
 def _batch(organization_id: int, texts: Sequence[str]) -> NDArray[np.float32]:
-    digests = [digest_of(text) for text in texts]
+    version = load_encoder().version
+    digests = [_digest(version, text) for text in texts]
     stored = Embedding.objects.filter(organization_id=organization_id, digest__in=digests)
     vectors = dict(stored.values_list("digest", "vector"))
     if missing := {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in vectors}:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -103,9 +104,8 @@ def _proposal(
     replies: dict[str, str] = {}
     for exchange in answered:
         replies.setdefault(exchange.language, exchange.answer)
-    others = dict.fromkeys(
-        each.answer for each in answered if numbers_in(each.answer) != numbers_in(answered[0].answer)
-    )
+    usual = numbers_in(answered[0].answer)
+    others = (text for text in dict.fromkeys(each.answer for each in answered) if numbers_in(text) != usual)
     category, votes = Counter(each.category for each in asked).most_common(1)[0]
     spec = ProtocolSpec(
         name=_name(examples or [answered[0].answer], answered[0].answer, taken),
@@ -119,7 +119,7 @@ def _proposal(
         exchanges=tuple(each.pk for each in asked),
         customers=len({each.thread.customer for each in asked}),
         threads=tuple(each.thread_id for each in answered[:3]),
-        other_answers=tuple(others)[:2],
+        other_answers=tuple(islice(others, 2)),
     )
 
 
