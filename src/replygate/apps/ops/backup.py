@@ -1,6 +1,7 @@
 """A backup is a zip of one JSON Lines file per table, so that it restores on either database."""
 
 import base64
+import io
 import json
 import zipfile
 import zlib
@@ -29,6 +30,7 @@ MANIFEST = "manifest.json"
 LEFT_OUT = {"accounts_cacheentry", "django_session", "jobs_worker", "knowledge_embedding"}
 SIGNS_OF_USE = ("accounts_member", "inbox_mailbox", "knowledge_article", "knowledge_protocol", "rules_setting")
 BATCH = 50  # small, since one row may hold a whole message
+READ_AHEAD = 1 << 20  # bytes; by itself a zip member reads a long line in tiny pieces
 STORED_AS_IN_JSON = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
 
 Table = type[models.Model]
@@ -157,7 +159,7 @@ def _load(archive: zipfile.ZipFile, apps: Apps) -> list[int]:
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
         for table in tables:
             with archive.open(f"{table._meta.db_table}.jsonl") as file:
-                _insert(table, map(json.loads, file))
+                _insert(table, map(json.loads, io.BufferedReader(file, READ_AHEAD)))
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
     mailboxes = apps.get_model("inbox", "Mailbox").objects.filter(is_connected=True)
@@ -167,7 +169,7 @@ def _load(archive: zipfile.ZipFile, apps: Apps) -> list[int]:
 
 
 def _insert(table: Table, rows: Iterator[dict[str, Any]]) -> None:
-    """bulk_create takes several times as long, on making an object of each row."""
+    """Without bulk_create, which spends much of its time on making an object of each row."""
     database, fields = connections[DEFAULT_DB_ALIAS], table._meta.concrete_fields
     quoted, marks = database.ops.quote_name, f"({', '.join(['%s'] * len(fields))})"
     into = f"INSERT INTO {quoted(table._meta.db_table)} ({', '.join(quoted(str(field.column)) for field in fields)})"
