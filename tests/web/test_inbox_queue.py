@@ -206,3 +206,30 @@ def test_it_warns_on_every_page_of_a_mailbox_that_gets_no_mail(web, shop):
 def test_it_leads_an_admin_without_a_mailbox_to_the_guide(web, viewer):
     assert soup(web.get("/")).select_one(".empty a")["href"] == "/setup/"
     assert "Ask an admin" in text_of(client_of(viewer).get("/"))
+
+
+def test_it_is_not_caught_up_while_older_mail_is_being_read(web, shop):
+    shop.deliver(letter(subject="Waiting"), arrived_at=timezone.now() - timedelta(1))
+    shop.run()
+    assert "All caught up" in text_of(web.get("/"))
+
+    assert "Reading your mail" in text_of(web.post("/setup/start/", follow=True))
+
+    shop.run()
+    assert subjects(web) == ["Waiting"]
+
+
+def test_it_is_not_caught_up_on_a_later_page_that_has_emptied(web, store):
+    store()
+
+    page = soup(web.get("/", {"folder": "inbox", "page": 2}))
+
+    assert "All caught up" not in page.text
+    assert page.select_one(".empty a")["href"] == "/?folder=inbox"
+
+
+def test_it_stops_counting_a_folder_that_only_grows(web, shop):
+    shared = {"organization": shop.organization, "mailbox": shop.mailbox, "last_at": timezone.now()}
+    Thread.objects.bulk_create(Thread(state=state, **shared) for state in ("open", "auto_sent") * 1000)
+
+    assert [each.text for each in soup(web.get("/")).select("#folders .count")] == ["1,000", "1,000", "999+"]

@@ -325,3 +325,10 @@ def test_it_stops_saying_that_a_parked_message_waits_once_it_is_answered(web, sh
     page.press("Send", body="Two days.")
 
     assert "waits for a person" not in page.text(".notices")
+
+
+def test_it_links_to_the_settings_of_a_mailbox_that_cannot_send(draft, drafting, operator):
+    drafting.configure_mailbox(smtp=None)
+
+    assert draft.client.get(draft.reload().soup.select_one("#reply .callout a")["href"]).status_code == 200
+    assert not Page(client_of(operator), Thread.objects.get().pk).soup.select("#reply .callout a")

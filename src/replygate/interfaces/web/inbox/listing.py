@@ -1,14 +1,16 @@
 """The threads that an address asks for: a folder, filters, a search and a page."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from urllib.parse import urlencode
 
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.cases.models import Case
-from replygate.apps.inbox.access import visible_threads
+from replygate.apps.inbox.access import visible_mailboxes, visible_threads
 from replygate.apps.inbox.models import Thread
 from replygate.apps.inbox.search import MOST_MATCHES, search_threads
 from replygate.interfaces.web.access import PageRequest
@@ -17,6 +19,7 @@ from replygate.interfaces.web.inbox.folders import EVERYTHING, FOLDERS, INBOX
 
 PAGE_SIZE = 50
 QUERY_LENGTH = 200
+RECENTLY = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,11 @@ class Listing:
             suggestion__verdict=None,
         )
         return set(cases.values_list("thread_id", flat=True))
+
+    def is_reading(self) -> bool:
+        """Older mail joins the inbox only once it is read."""
+        recent = Case.objects.filter(organization=self.actor.organization, created_at__gt=timezone.now() - RECENTLY)
+        return recent.filter(state=Case.State.PENDING, thread__mailbox__in=visible_mailboxes(self.actor)).exists()
 
     @property
     def has_more(self) -> bool:

@@ -15,6 +15,7 @@ from replygate.core.policy.settings import AutomationSpec, GovernanceSpec
 from replygate.interfaces.web.access import PageRequest, page
 from replygate.interfaces.web.settings import fields
 from replygate.interfaces.web.settings.editing import SpecForm, Values, edit
+from replygate.interfaces.web.settings.policies import title_of
 from replygate.interfaces.web.settings.wording import MODES, PROVIDERS
 
 
@@ -60,7 +61,9 @@ def automation(request: PageRequest) -> HttpResponse:
         "topics": read_prompt(prompt) if prompt else None,
         "warnings": prompt_warnings(prompt, has_llm=has_llm),
         "has_llm": has_llm,
-        "sending": [policy for policy in POLICIES.load(organization) if policy.mode == "auto_send_low_risk"],
+        "sending": [
+            (each.key, title_of(each)) for each in POLICIES.load(organization) if each.mode == "auto_send_low_risk"
+        ],
         "automated": sorted(rules_of(organization).automated_protocols),
     }
     if "unlock" not in request.POST:
