@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from django.apps.registry import Apps
 from django.core.management.color import no_style
@@ -159,7 +159,8 @@ def _load(archive: zipfile.ZipFile, apps: Apps) -> list[int]:
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table._meta.db_table)}")
         for table in tables:
             with archive.open(f"{table._meta.db_table}.jsonl") as file:
-                _insert(table, map(json.loads, io.BufferedReader(file, READ_AHEAD)))
+                lines = io.BufferedReader(cast(io.RawIOBase, file), READ_AHEAD)
+                _insert(table, map(json.loads, lines))
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
     mailboxes = apps.get_model("inbox", "Mailbox").objects.filter(is_connected=True)
