@@ -5,6 +5,7 @@ import pytest
 from replygate.apps.cases import answering
 from replygate.apps.cases.models import Review
 from replygate.apps.knowledge import library
+from replygate.apps.knowledge.articles import ArticleSpec, save_article
 from replygate.apps.knowledge.models import Example
 from replygate.apps.knowledge.sections import PROTOCOLS, ProtocolSpec
 from replygate.apps.learning.advisor import shortcomings
@@ -69,6 +70,20 @@ def test_it_lets_a_new_protocol_answer_what_none_did_before(shop, operator):
     shop.configure(protocols=[DELIVERY, PAYMENT, engraving])
     assert shop.receive(NEAR_MISS)["protocols"] == ["engraving"]
     assert not Example.objects.filter(source_kind="").exclude(request="").exists()
+
+
+def test_a_new_protocol_takes_its_own_question_from_an_article_and_leaves_it_the_others(shop, operator):
+    asked, other = "Can I return a jacket that does not fit?", "Who pays the postage for a return?"
+    body = "You can return anything that does not fit within 30 days. We pay the postage for every return."
+    save_article(shop.actor, ArticleSpec(id="returns", title="Returns", body=body))
+    for question in (asked, other):
+        case = shop.receive(question, subject="Returns")
+        send(shop, operator, case, case["reply"])
+    assert Example.objects.filter(source_kind="article").count() == 2
+    returning = {"name": "returning", "examples": [asked], "replies": {"en": body}}
+    shop.configure(protocols=[DELIVERY, PAYMENT, returning])
+    assert shop.receive(asked, subject="Returns")["protocols"] == ["returning"]
+    assert [other in each.request for each in Example.objects.filter(source_kind="article")] == [True]
 
 
 def test_it_lowers_its_confidence_when_people_keep_changing_the_reply(shop, operator):

@@ -12,7 +12,7 @@ from replygate.apps.learning.models import Exchange
 from replygate.apps.learning.topics import likeness
 
 NEWEST_RECONSIDERED = 5000
-NEAR_AN_EXAMPLE = 0.7  # a cosine
+NEAR_AN_EXAMPLE, SAME_AS_AN_EXAMPLE = 0.7, 0.85  # cosines
 
 
 @transaction.atomic
@@ -41,19 +41,20 @@ def forget_thread(thread: Thread) -> None:
 
 
 def make_room_for(organization_id: int, protocol: str, examples: list[str]) -> None:
-    """What had no answer before this protocol must not compete with it."""
+    """What had no answer before this protocol must not compete with it, nor an article for its very examples."""
     ours = cached_vectors(organization_id, examples)
 
-    def near(rows: list[tuple[int, str]]) -> list[int]:
+    def near(rows: list[tuple[int, str]], least: float = NEAR_AN_EXAMPLE) -> list[int]:
         if not rows:
             return []
         cosines = likeness(cached_vectors(organization_id, [text for _, text in rows]), ours).max(axis=1)
-        return [pk for (pk, _), cosine in zip(rows, cosines, strict=True) if cosine >= NEAR_AN_EXAMPLE]
+        return [pk for (pk, _), cosine in zip(rows, cosines, strict=True) if cosine >= least]
 
-    refusals = Example.objects.filter(organization_id=organization_id, source_kind="").exclude(request="")
-    refusals = refusals.exclude(instead_of=protocol).order_by("-pk")
+    lessons = Example.objects.filter(organization_id=organization_id).exclude(request="").exclude(instead_of=protocol)
+    newest = lessons.order_by("-pk").values_list("pk", "request")
     exchanges = Exchange.objects.filter(organization_id=organization_id, is_covered=False).exclude(question="")
-    outdated = near(list(refusals.values_list("pk", "request")[:NEWEST_RECONSIDERED]))
+    outdated = near(list(newest.filter(source_kind="")[:NEWEST_RECONSIDERED]))
+    outdated += near(list(newest.filter(source_kind="article")[:NEWEST_RECONSIDERED]), SAME_AS_AN_EXAMPLE)
     covered = near(list(exchanges.order_by("-pk").values_list("pk", "question")[:NEWEST_RECONSIDERED]))
     with transaction.atomic():
         Example.objects.filter(pk__in=outdated).delete()
