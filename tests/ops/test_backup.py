@@ -9,10 +9,12 @@ from replygate.apps.accounts.secrets import seal
 from replygate.apps.cases.models import Verdict
 from replygate.apps.inbox.models import Mailbox
 from replygate.apps.jobs.running import beat
+from replygate.apps.ops.aftermath import hold_everything
 from replygate.apps.ops.backup import restore_backup, write_backup
+from tests.chat.desk import Desk
 from tests.support.installation import Installation
 from tests.support.letters import ANSWER, REFUND, SUPPORT, letter, shop_config
-from tests.support.shop import put_in_maildir
+from tests.support.shop import failed, put_in_maildir
 
 
 @pytest.fixture
@@ -103,3 +105,12 @@ def test_what_the_original_sent_after_the_backup_is_no_persons_verdict(shop):
     shop.deliver(sent, ".Sent")
     shop.run()
     assert not shop.drafts() and not Verdict.objects.exists()
+
+
+def test_mail_that_was_approved_before_the_backup_only_gets_a_draft(shop):
+    desk = Desk(shop)
+    desk.approve(desk.propose(desk.old_mail()))
+    hold_everything([shop.mailbox.pk], without_secrets=False)
+    shop.configure(automation={"enabled": True})
+    shop.run()
+    assert failed(shop.cases()[-1]) == {"fresh_message"} and not shop.smtp.messages
