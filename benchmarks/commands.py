@@ -17,9 +17,9 @@ from tests.support.programs import free_port
 RUNS = 5
 
 
-def median_seconds(action: Callable[[], object]) -> float:
+def median_seconds(action: Callable[[], object], runs: int = RUNS) -> float:
     times = []
-    for _ in range(RUNS):
+    for _ in range(runs):
         began = time.perf_counter()
         action()
         times.append(time.perf_counter() - began)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.features import inputs, stock
 from benchmarks.features.timing import Feature
+from replygate.apps.jobs.models import Job
 from tests.documents.sites import serving
 from tests.support.installation import Installation
 from tests.support.letters import QUESTION, SUPPORT, shop_config
@@ -51,6 +52,8 @@ def _on_stored_mail(installation: Installation, folder: Path, scale: int) -> Ite
 def _upkeep(installation: Installation, folder: Path) -> Iterator[Feature]:
     customer = stock.any_customer()
     yield Feature("Doctor", "Command", partial(installation.run, "doctor", check=False), runs=1)
+    Job.objects.all().delete()  # what filling the installation left
+    yield Feature("Run once, with no new mail", "Command", partial(installation.run, "run", "--once"))
     yield _command("Export a customer", installation, "customer", "export", customer, folder / "customer.zip")
     yield _command("Erase a customer", installation, "customer", "erase", customer, "--yes")
     yield _command("Back up", installation, "backup", folder / "backup.zip")

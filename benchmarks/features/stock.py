@@ -15,7 +15,7 @@ from replygate.apps.accounts.actors import Actor
 from replygate.apps.accounts.models import AuditEvent, Member
 from replygate.apps.accounts.organizations import ensure_member
 from replygate.apps.cases.evidence import current_models
-from replygate.apps.cases.models import Case, Review, Suggestion, Verdict
+from replygate.apps.cases.models import Case, Reply, Review, SourceUse, Suggestion, Verdict
 from replygate.apps.config.applying import apply_config
 from replygate.apps.config.files import parse_config
 from replygate.apps.inbox.models import Mailbox, Message, RawMessage, Thread
@@ -42,7 +42,7 @@ def open_desk(home: Path, smtp: dict[str, Any]) -> Member:
     member.has_seat = True
     member.save()
     Mailbox.objects.filter(address=PERSONAL).update(owner=member)
-    configure(member, protocols=protocols(PROTOCOLS))
+    configure(member, protocols=protocols(PROTOCOLS), governance={"proposal_providers": ["maildir"]})
     for question, _ in questions(SAMPLES):
         arrival = Fetched(bytes(question), timezone.now())
         store_message(Mailbox.objects.earliest("pk"), Ref(question["Message-ID"], "inbox"), arrival)
@@ -79,6 +79,9 @@ def _fill_in_cases(member: Member, last: int) -> None:
     ours, added = {"organization": member.organization}, Suggestion.objects.filter(case__message__gt=last)
     own = Suggestion.objects.filter(case=OuterRef("pk")).values("pk")
     Case.objects.filter(message__gt=last).update(suggestion=Subquery(own))
+    answered = Case.objects.filter(message=OuterRef("parent")).values("suggestion")
+    Reply.objects.filter(parent__gt=last).update(suggestion=Subquery(answered))
+    SourceUse.objects.filter(version=None).update(version=1)
     ids, copied = list(added.values_list("pk", flat=True)), ("stored_facts", "stored_decision", "outcome", "confidence")
     for place, sample in enumerate(Suggestion.objects.order_by("pk").values(*copied)[:SAMPLES]):
         Suggestion.objects.filter(pk__in=ids[place::SAMPLES]).update(**sample)

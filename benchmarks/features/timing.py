@@ -1,9 +1,9 @@
 """What is timed, and the table."""
 
-import statistics
-import time
 from collections.abc import Callable
 from typing import NamedTuple
+
+from benchmarks.commands import median_seconds
 
 GROWTH = 10
 
@@ -20,15 +20,6 @@ class Feature(NamedTuple):
 
     def seconds(self) -> float:
         return median_seconds(self.action, self.runs)
-
-
-def median_seconds(action: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - began)
-    return statistics.median(times)
 
 
 def table(usual: dict[str, float], grown: dict[str, float]) -> str:

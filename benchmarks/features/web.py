@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
+from django.conf import settings
 from django.test import Client
 from django.urls import reverse
 from starlette.testclient import TestClient
@@ -16,10 +17,13 @@ from replygate.apps.accounts.actors import Actor
 from replygate.apps.accounts.models import Member
 from replygate.apps.accounts.permissions import Permission
 from replygate.apps.accounts.tokens import create_token
-from replygate.apps.cases.models import Case
+from replygate.apps.cases.models import Case, Reply
+from replygate.apps.cases.starting import unanswered_messages
 from replygate.apps.chat.models import Turn
 from replygate.apps.chat.operations import TOOLS
-from replygate.apps.inbox.models import Thread
+from replygate.apps.inbox.models import Mailbox, Thread
+from replygate.apps.knowledge.models import Article
+from replygate.apps.ops.metrics import metrics_text
 from replygate.apps.ops.retention import RETENTION_BATCH, erase_expired
 from replygate.core.policy.settings import PolicySpec
 from replygate.interfaces.web.server import asgi_application
@@ -30,6 +34,7 @@ from tests.support.shop import run_jobs
 from tests.support.web import saved, submit
 
 HOST = "127.0.0.1"
+STARTED = 10
 PAGES = {
     "Settings overview": "/settings/",
     "Mailboxes": "/settings/mailboxes/",
@@ -81,6 +86,7 @@ def features(member: Member, llm: ScriptedLlm) -> Iterator[Feature]:
     with TestClient(asgi_application(), f"http://{HOST}", headers=bearer | {"accept": "application/json"}) as mcp:
         yield from (Feature(name, "MCP", partial(_call_tool, mcp, *call)) for name, call in _tool_calls().items())
     yield from _with_an_llm(member, browser, api, llm)
+    yield Feature("Metrics", "Prometheus", metrics_text)
     stock.configure(member, retention={"days": 7})
     expire = partial(erase_expired, member.organization)
     yield Feature(f"Retention, one batch of {RETENTION_BATCH} threads", "Worker", expire, runs=1)
@@ -107,11 +113,24 @@ def _pages(browser: Client) -> Iterator[Feature]:
     def erase() -> None:
         _ask(browser, "post", f"/settings/privacy/erase/?customer={stock.any_customer()}")
 
+    def mark_wrong() -> None:
+        post("/threads/{}/wrong/{}".format(*next(unreviewed)))
+
+    def upload() -> None:
+        with inputs.write_lines(
+            settings.HOME / "upload.jsonl", inputs.articles(Article.objects.count())
+        ).open() as file:
+            saved(browser.post("/settings/articles/import/", {"uploads": file, "base": "default"}))
+
+    sent = Reply.objects.filter(state="sent", is_automatic=True, suggestion__verdict=None).order_by("-pk")
+    unreviewed = iter(sent.values_list("thread", "pk")[:10])
     post = partial(_ask, browser, "post")
     yield from (Feature(name, "Page", partial(_ask, browser, "get", path)) for name, path in PAGES.items())
     yield Feature("Open and save a protocol", "Page", save_protocol)
     yield Feature("Replay a change of settings", "Page", replay)
     yield Feature("Try a question", "Page", partial(post, "/settings/playground/", {"text": QUESTION}))
+    yield Feature("Mark a reply wrong", "Page", mark_wrong)
+    yield Feature("Upload all articles again", "Page", upload, runs=1)
     customer = {"customer": stock.any_customer()}
     yield Feature("Export a customer", "Page", partial(post, "/settings/privacy/export/", customer))
     yield Feature("Erase a customer", "Page", erase)
@@ -133,7 +152,7 @@ def _api(api: Client) -> Iterator[Feature]:
     yield from (Feature(name, "API", partial(ask, "get", path)) for name, path in LISTS.items())
     yield Feature("One thread", "API", partial(ask, "get", f"threads/{Thread.objects.latest('pk').pk}"))
     yield Feature("Read a thread and reply", "API", reply)
-    yield Feature("Save an article", "API", save_article)
+    yield Feature("Save an article and redo its drafts", "API", lambda: (save_article(), run_jobs("source_changed")))
     try_one = partial(ask, "post", "try", {"text": QUESTION})
     yield Feature("Save an article, then try a question", "API", lambda: (save_article(), try_one()))
     yield Feature("Try a question", "API", try_one)
@@ -173,6 +192,11 @@ def _with_an_llm(member: Member, browser: Client, api: Client, llm: ScriptedLlm)
     calls = _tool_calls()
     yield from (Feature(name, "Chat", partial(say, name, *call)) for name, call in calls.items())
     yield Feature("Mute a case", "Chat", partial(say, "Mute it", "muteAutomaticReplyCase", calls["Explain a case"][1]))
+    unanswered = unanswered_messages(Mailbox.objects.get(address=stock.PERSONAL)).values_list("pk", flat=True)
+    chosen = {"message_ids": list(unanswered[:STARTED])}
+    yield Feature(
+        f"Propose to start {STARTED} cases", "Chat", partial(say, "Start", "startAutomaticReplyCases", chosen)
+    )
     question = {"text": "Do you repair zips?", "mailbox": stock.PERSONAL}
     yield Feature(
         "Try a question in a personal mailbox, with an LLM", "API", partial(_ask, api, "post", "/api/v1/try", question)
