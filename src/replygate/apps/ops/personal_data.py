@@ -35,10 +35,11 @@ def messages_of(actor: Actor, address: str) -> QuerySet[Message]:
     near = Q(thread__customer=F("author")) | Q(thread__in=answers.values("thread"))
     bounces = Message.objects.filter(near, organization=actor.organization, machine="bounce")
     told = bounces.values_list("pk", "text", "raw__content").iterator(chunk_size=20)
-    theirs = Q(pk__in=[pk for pk, text, raw in told if _names(address, text, bytes(raw).decode(errors="replace"))])
-    theirs |= Q(thread__in=_threads_of(actor, address)) | Q(pk__in=written) | Q(pk__in=answers)
-    # Apart, or SQLite goes by the mailboxes, and reads all their mail.
-    return Message.objects.filter(pk__in=Message.objects.filter(theirs), mailbox__in=mailboxes)
+    named = [pk for pk, text, raw in told if _names(address, text, bytes(raw).decode(errors="replace"))]
+    own = Message.objects.filter(thread__in=_threads_of(actor, address))
+    # A union, since with OR either database may read all mail.
+    first, *others = (each.order_by().values("pk") for each in (own, written, answers, bounces.filter(pk__in=named)))
+    return Message.objects.filter(pk__in=first.union(*others), mailbox__in=mailboxes)
 
 
 def export_customer(actor: Actor, address: str, file: IO[bytes]) -> int:
