@@ -128,8 +128,9 @@ class Message(OrganizationRow):
     class Meta:
         ordering = ["arrived_at", "pk"]
         constraints = [models.UniqueConstraint(fields=["mailbox", "is_inbound", "digest"], name="one_copy_per_mailbox")]
-        # Partial, or SQLite would walk them for any query on a mailbox, since they give the usual order.
         indexes = [
+            models.Index(fields=["id", "thread"], name="thread_of_a_message"),  # so that a search reads no text
+            # Partial, or SQLite would walk them for any query on a mailbox, since they give the usual order.
             models.Index(
                 fields=["mailbox", "arrived_at"], condition=models.Q(is_inbound=True, machine=""), name="mail_by_people"
             ),

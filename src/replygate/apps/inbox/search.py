@@ -44,7 +44,8 @@ def _match_sqlite(threads: QuerySet[Thread], terms: list[list[str]], is_unfinish
     wanted, parameters = threads.filter(pk=RawSQL("found.thread_id", [])).values("pk").query.sql_with_params()
     # CROSS JOIN makes SQLite walk the index first, so that it stops at the limit however common the word is.
     statement = f"""
-        SELECT found.thread_id FROM inbox_search CROSS JOIN inbox_message AS found ON found.id = inbox_search.rowid
+        SELECT found.thread_id FROM inbox_search
+        CROSS JOIN inbox_message AS found INDEXED BY thread_of_a_message ON found.id = inbox_search.rowid
         WHERE inbox_search MATCH %s AND EXISTS ({wanted}) ORDER BY inbox_search.rowid DESC LIMIT %s"""
     with connection.cursor() as cursor:
         cursor.execute(statement, [match, *parameters, MOST_MATCHES])
