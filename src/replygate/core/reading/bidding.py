@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from replygate.core.reading.types import Entry
 
-REVERSED, UNSURE = 0.4, 0.8  # under the lowest threshold that a policy can set, and under the default one
+REVERSED, UNSURE = 0.4, 0.79  # under the lowest threshold that a policy can set, and under the usual ones
 _SHOWN_WORDS, _SHOWN_CHARACTERS = 4, 80
 
 
